@@ -1,0 +1,17 @@
+"""The errors that this package raises for bad input. Each message is one line that names the cause."""
+
+
+class PeopleBgSegError(Exception):
+    """Base of every error below."""
+
+
+class InputError(PeopleBgSegError, ValueError):
+    """An image, message, video, data set or setting that cannot be used."""
+
+
+class ModelError(PeopleBgSegError, ValueError):
+    """A model file that cannot be used."""
+
+
+class SetupError(PeopleBgSegError, RuntimeError):
+    """Something that the command needs is not installed, or did not start."""
