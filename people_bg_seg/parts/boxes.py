@@ -1,0 +1,71 @@
+"""From window scores to boxes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from people_bg_seg.parts.model import Floats, PartModel
+
+Boxes = NDArray[np.float64]  # (N, 4): x0, y0, x1, y1
+
+MAX_BOXES = 200
+_VOTE_OVERLAP = 0.6
+_VOTE_SHARPNESS = 3.0
+
+
+def window_boxes(model: PartModel, cell_px: float, windows: tuple[NDArray[np.intp], ...]) -> Boxes:
+    """The person boxes, in input pixels, of windows given as (components, ys, xs)."""
+    components, ys, xs = windows
+    corners = np.stack([xs, ys], axis=-1) - np.array(model.padding)
+    return (np.tile(corners, 2) + model.boxes[components].astype(np.float64)) * cell_px
+
+
+def areas(boxes: Boxes) -> NDArray[np.float64]:
+    return np.multiply(boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1])
+
+
+def intersections(boxes: Boxes, box: Boxes) -> NDArray[np.float64]:
+    width = np.minimum(boxes[..., 2], box[2]) - np.maximum(boxes[..., 0], box[0])
+    height = np.minimum(boxes[..., 3], box[3]) - np.maximum(boxes[..., 1], box[1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def overlaps(boxes: Boxes, box: Boxes) -> NDArray[np.float64]:
+    """Intersection over union."""
+    shared = intersections(boxes, box)
+    return shared / (areas(boxes) + areas(box) - shared)
+
+
+def detect(
+    model: PartModel, totals: Iterable[tuple[float, Floats]], min_score: float
+) -> tuple[Boxes, NDArray[np.float64]]:
+    """The boxes that score at least `min_score`, and their scores, best first.
+
+    `totals` holds each level's `cell_px` and `Detector.totals`.
+    """
+    boxes, scores = [np.zeros((0, 4))], [np.zeros(0)]
+    for cell_px, level_totals in totals:
+        windows = np.nonzero(level_totals >= min_score)
+        boxes.append(window_boxes(model, cell_px, windows))
+        scores.append(level_totals[windows].astype(np.float64))
+    return suppress(np.concatenate(boxes), np.concatenate(scores))
+
+
+def suppress(boxes: Boxes, scores: NDArray[np.float64]) -> tuple[Boxes, NDArray[np.float64]]:
+    """Drop each box that a better one covers by over half.
+
+    A kept box is the weighted mean of its close neighbours, which places it between the pyramid's steps.
+    """
+    kept_boxes: list[Boxes] = []
+    kept_scores: list[float] = []
+    while len(scores) and len(kept_scores) < MAX_BOXES:
+        best = scores.argmax()
+        shared, sizes = intersections(boxes, boxes[best]), areas(boxes)
+        close = shared > _VOTE_OVERLAP * (sizes + sizes[best] - shared)
+        votes = np.exp(_VOTE_SHARPNESS * (scores[close] - scores[best]))
+        kept_boxes.append((boxes[close] * votes[:, None]).sum(axis=0) / votes.sum())
+        kept_scores.append(scores[best])
+        remaining = shared <= 0.5 * sizes
+        boxes, scores = boxes[remaining], scores[remaining]
+    return np.array(kept_boxes).reshape(-1, 4), np.array(kept_scores)

@@ -1,0 +1,59 @@
+"""Bilinear resizing that gives the same bytes on every CPU. OpenCV's exact variant takes several times as long."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from people_bg_seg.simd.kernel import inlined, kernel
+from people_bg_seg.simd.pick import pick
+from people_bg_seg.simd.vector import convert, load, store, view
+
+_WEIGHT_BITS = 7
+_ONE = 1 << _WEIGHT_BITS
+_BLOCK = 8  # outputs from one load of 16 bytes, which is why the factor cannot be below a half
+_PAIRS = 2 * _BLOCK
+
+
+def rescale(planes: NDArray[np.uint8], factor: float, shape: tuple[int, ...] | None = None) -> NDArray[np.uint8]:
+    """Scale the last two axes by a factor of 0.5 or more. `shape` crops the result, or repeats its edges."""
+    if factor < 0.5:
+        raise ValueError(f"cannot rescale by {factor}; halve first")
+    height, width = planes.shape[-2:]
+    rows, columns = shape or (max(1, int(height * factor + 0.5)), max(1, int(width * factor + 0.5)))
+    source = np.require(planes, requirements=("C", "W")).reshape(-1, height, width)
+    target = np.empty(len(source) * rows * columns + _BLOCK, np.uint8)
+    starts, weights = np.empty(columns + _BLOCK, np.int32), np.empty(columns + _BLOCK, np.uint16)
+    picks, line = np.empty(2 * len(starts), np.uint8), np.zeros(width + _PAIRS, np.uint8)
+    _rescale(source, 1 / factor, rows, columns, starts, weights, picks, line, target)
+    return target[:-_BLOCK].reshape(*planes.shape[:-2], rows, columns)
+
+
+@inlined
+def _sample(index: int, step: float, size: int) -> tuple[int, int]:
+    """The source pixel before the centre of an output pixel, and the weight of the one after."""
+    position = min(max(int(((index + 0.5) * step - 0.5) * _ONE + 0.5), 0), (size - 1) * _ONE)
+    return position >> _WEIGHT_BITS, position & (_ONE - 1)
+
+
+@kernel
+def _rescale(
+    source: Any, step: float, rows: int, columns: int, starts: Any, weights: Any, picks: Any, line: Any, target: Any
+) -> None:
+    count, height, width = source.shape
+    for x in range(len(starts)):
+        starts[x], weights[x] = _sample(x, step, width)
+        picks[2 * x] = starts[x] - starts[x - x % _BLOCK]
+        picks[2 * x + 1] = picks[2 * x] + 1
+    for plane in range(count):
+        for y in range(rows):
+            above, share = _sample(y, step, height)
+            upper, lower = source[plane, above], source[plane, min(above + 1, height - 1)]
+            for x in range(width):
+                line[x] = np.uint16(upper[x] * (_ONE - share) + lower[x] * share + _ONE // 2) >> _WEIGHT_BITS
+            for block in range((columns + _BLOCK - 1) // _BLOCK):
+                x = block * _BLOCK
+                pairs = view(pick(load(line, starts[x], _PAIRS), load(picks, 2 * x, _PAIRS)), np.uint16)
+                left = pairs & 255
+                blend = (left << _WEIGHT_BITS) + ((pairs >> 8) - left) * load(weights, x, _BLOCK) + _ONE // 2
+                store(target, (plane * rows + y) * columns + x, convert(blend >> _WEIGHT_BITS, np.uint8))
