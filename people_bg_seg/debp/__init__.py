@@ -1,0 +1,1 @@
+"""From part scores to a confidence map: the paper's six variants."""

@@ -1,0 +1,1 @@
+"""Checks that keep the mask from calling unseen pixels background."""
