@@ -1,0 +1,1 @@
+"""Images, videos and data sets in; masks, boxes and overlays out."""

@@ -1,0 +1,174 @@
+"""Labelled data sets: COCO JSON, or an `images/` folder beside a `masks/` folder."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco_mask
+
+from people_bg_seg.errors import InputError
+from people_bg_seg.io.folders import files_below
+from people_bg_seg.io.images import IMAGE_SUFFIXES, naming, read_image, read_mask
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Person:
+    box: tuple[float, float, float, float]  # x0, y0, x1, y1
+    mask: Mask
+    keypoints: NDArray[np.float64] | None = None  # COCO's 17, as (x, y, visibility)
+    crowd: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    """An image with its labels."""
+
+    image: NDArray[np.uint8]
+    people: list[Person]
+
+    def pixels_of(self, people: list[Person]) -> Mask:
+        union = np.zeros(self.image.shape[:2], bool)
+        for person in people:
+            union |= person.mask
+        return union
+
+    def classes(self) -> tuple[Mask, Mask]:
+        """The person pixels and the background pixels. Crowd regions are neither."""
+        person = self.pixels_of([p for p in self.people if not p.crowd])
+        crowd = self.pixels_of([p for p in self.people if p.crowd])
+        return person & ~crowd, ~person & ~crowd
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A scene on disk. Its label file is a mask, unless there are COCO `annotations` from it."""
+
+    path: Path
+    label_file: Path
+    annotations: list[dict[str, Any]] | None = None
+    size: tuple[int, int] | None = None  # (height, width), where the data set states it
+
+    def load(self) -> Scene:
+        image = read_image(self.path)
+        shape = image.shape[0], image.shape[1]
+        if self.annotations is None:
+            mask = read_mask(self.label_file)
+            with naming(self.label_file):
+                _check_size(mask.shape, shape)
+            return Scene(image, _separate(mask))
+        with naming(self.path):
+            _check_size(self.size or shape, shape)
+            try:
+                return Scene(image, [_person(annotation, shape) for annotation in self.annotations])
+            except InputError:
+                raise
+            except Exception as error:  # pycocotools raises bare Exceptions
+                raise InputError(f"malformed annotation ({type(error).__name__}: {error})") from None
+
+
+def read_dataset(path: Path) -> list[Sample]:
+    """List a data set. Images are read later, by `Sample.load`."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_file():
+        samples = _read_coco(path)
+    elif (path / "annotations.json").is_file():
+        samples = _read_coco(path / "annotations.json")
+    elif (path / "images").is_dir() and (path / "masks").is_dir():
+        samples = _read_mask_folder(path)
+    elif len(candidates := list(path.glob("*.[jJ][sS][oO][nN]"))) == 1:
+        samples = _read_coco(candidates[0])
+    else:
+        raise InputError(f"{path}: expected one COCO JSON file, or an images/ folder beside a masks/ folder")
+    if not samples:
+        raise InputError(f"{path}: the data set has no images")
+    return samples
+
+
+def _read_coco(path: Path) -> list[Sample]:
+    try:
+        coco = json.loads(path.read_bytes())
+        wanted = {category["id"] for category in coco["categories"] if category["name"].strip().lower() == "person"}
+        annotations = defaultdict(list)
+        for annotation in coco["annotations"]:
+            if annotation["category_id"] in wanted:
+                annotations[annotation["image_id"]].append(annotation)
+        samples = [
+            Sample(
+                _locate(path.parent, image["file_name"]),
+                path,
+                annotations.pop(image["id"], []),
+                (image["height"], image["width"]) if "height" in image else None,
+            )
+            for image in coco["images"]
+        ]
+    except KeyError as error:
+        raise InputError(f"{path}: not a COCO file (the key {error} is missing)") from None
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: not a COCO file ({error})") from None
+    if not wanted:
+        raise InputError(f"{path}: no category is named 'person'")
+    if annotations:
+        raise InputError(f"{path}: annotations name the image id {next(iter(annotations))!r}, which is not listed")
+    return samples
+
+
+def _locate(folder: Path, file_name: str) -> Path:
+    name = file_name.replace("\\", "/")
+    return folder / "images" / name if (folder / "images" / name).exists() else folder / name
+
+
+def _read_mask_folder(folder: Path) -> list[Sample]:
+    masks = defaultdict(list)
+    for mask in files_below(folder / "masks", IMAGE_SUFFIXES):
+        masks[mask.relative_to(folder / "masks").with_suffix("")].append(mask)
+    samples = []
+    for image in files_below(folder / "images", IMAGE_SUFFIXES):
+        matches = masks[image.relative_to(folder / "images").with_suffix("")]
+        if len(matches) != 1:
+            raise InputError(f"{image}: needs one mask of the same name in {folder / 'masks'}, found {len(matches)}")
+        samples.append(Sample(image, matches[0]))
+    return samples
+
+
+def _check_size(labelled: tuple[int, ...], actual: tuple[int, int]) -> None:
+    if tuple(labelled) != actual:
+        raise InputError(f"the labels are {labelled[1]}x{labelled[0]}, but the image is {actual[1]}x{actual[0]}")
+
+
+def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
+    outline = annotation.get("segmentation")
+    if not outline:
+        raise InputError(f"annotation {annotation.get('id')} has no segmentation")
+    if isinstance(outline, list):
+        outline = coco_mask.merge(coco_mask.frPyObjects(outline, *shape))
+    _check_size(outline["size"], shape)
+    if isinstance(outline["counts"], list):
+        # pycocotools would leave the rest as uninitialised memory.
+        if sum(outline["counts"]) != shape[0] * shape[1]:
+            raise ValueError("its runs do not add up to the image")
+        outline = coco_mask.frPyObjects(outline, *shape)
+    x, y, width, height = map(float, annotation.get("bbox") or coco_mask.toBbox(outline))
+    keypoints = np.array(annotation.get("keypoints") or [], float).reshape(-1, 3)
+    return Person(
+        (x, y, x + width, y + height),
+        np.ascontiguousarray(coco_mask.decode(outline)).view(bool),
+        keypoints if len(keypoints) == 17 and keypoints.any() else None,
+        bool(annotation.get("iscrowd")),
+    )
+
+
+def _separate(mask: Mask) -> list[Person]:
+    """A plain mask has no instances, so each connected region stands for a person."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return [
+        Person((x, y, x + width, y + height), labels == label)
+        for label, (x, y, width, height, _) in zip(range(1, count), stats[1:].tolist(), strict=True)
+    ]

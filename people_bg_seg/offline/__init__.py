@@ -1,0 +1,1 @@
+"""Batch runs, evaluation and the benchmark."""

@@ -1,0 +1,55 @@
+"""The pictures that `evaluate` draws."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from people_bg_seg.io.outputs import finished_as
+from people_bg_seg.io.overlay import PERSON_BGR, tint
+from people_bg_seg.offline.evaluate import Evaluation
+
+_WORST_FRAMES = 6
+_LEAK_BGR = 255, 0, 255
+
+
+def plot_curves(evaluations: list[Evaluation], path: Path) -> None:
+    figure = Figure(figsize=(11, 4.5), layout="constrained")
+    figure.suptitle("Background kept against leak; a dot marks the threshold in use")
+    for axes, scale in zip(figure.subplots(1, 2), ("linear", "log"), strict=True):
+        for evaluation in evaluations:
+            (line,) = axes.plot(*evaluation.curve.points(), label=str(evaluation.segmenter.settings.method))
+            leak, kept = evaluation.operating_point()
+            axes.plot(max(leak, 1e-4), kept, "o", color=line.get_color(), clip_on=False)
+        axes.set(xscale=scale, xlim=(1e-4, 1), ylim=(0, 1), xlabel="Leak", ylabel="Background kept")
+        axes.xaxis.set_major_formatter(lambda leak, _: f"{100 * leak:g}%")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(alpha=0.3)
+        axes.legend(loc="lower right")
+    _save(figure, path)
+
+
+def plot_worst_frames(evaluation: Evaluation, path: Path) -> None:
+    """The frames that leak the most person pixels."""
+    figure = Figure(figsize=(13, 7.5), layout="constrained")
+    figure.suptitle(f"{evaluation.segmenter.settings.method}: orange is not background, magenta is leaked person")
+    worst = sorted(evaluation.frames, key=lambda frame: (-frame.leaked, frame.kept))[:_WORST_FRAMES]
+    for number, frame in enumerate(worst, 1):
+        scene = frame.sample.load()
+        result = evaluation.segmenter.process(scene.image)
+        picture = np.dstack([scene.image] * 3) if scene.image.ndim == 2 else scene.image.copy()
+        tint(picture, result.person, PERSON_BGR)
+        tint(picture, result.background * scene.classes()[0], _LEAK_BGR, opacity=0.8)
+        axes = figure.add_subplot(2, _WORST_FRAMES // 2, number)
+        axes.imshow(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
+        name = frame.sample.path.name.encode(errors="replace").decode()
+        axes.set_title(f"{name}: {frame.leaked:,} px leaked", fontsize=9, parse_math=False)
+        axes.set_axis_off()
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    with finished_as(path) as partial:
+        figure.savefig(partial, dpi=100)
