@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+# Passed through the environment, so that a path may hold spaces and quotes.
+export INPUT DPM_MODEL
+ON_INPUT = $${INPUT:+-- "$$INPUT"}
+
+.PHONY: setup demo test lint bench reference
+
+setup: $(READY)
+
+$(READY): setup.py constraints.txt
+	@sh scripts/check_system.sh $(PYTHON)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[ros,test,lint]'
+	$(BIN)/people-bg-seg install-vision-msgs
+	@touch $@
+
+demo: $(READY)
+	@$(BIN)/people-bg-seg demo $(ON_INPUT)
+
+test: $(READY)
+	$(BIN)/python -m pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY) $(if $(DPM_MODEL),build/opencv_dpm)
+	@$(BIN)/people-bg-seg bench $${DPM_MODEL:+--peer "build/opencv_dpm \"$$DPM_MODEL\""} $(ON_INPUT)
+	@$(BIN)/people-bg-seg demo --no-video --rate 30 --frames 600 $(ON_INPUT)
+
+build/opencv_dpm: benchmarks/opencv_dpm.cpp
+	@mkdir -p build
+	$(CXX) -O2 $< -o $@ -I/usr/include/opencv4 -lopencv_dpm -lopencv_core -lopencv_imgcodecs \
+		|| { echo "The peer needs OpenCV's DPM module: sudo apt install libopencv-contrib-dev" >&2; exit 1; }
+
+reference: $(READY)
+	$(BIN)/python scripts/write_reference.py

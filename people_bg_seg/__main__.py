@@ -1,0 +1,3 @@
+from people_bg_seg.cli.main import main
+
+main()

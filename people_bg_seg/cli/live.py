@@ -1,0 +1,148 @@
+"""The commands that need ROS."""
+
+import itertools
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from people_bg_seg.cli.console import Failures, out, progress
+from people_bg_seg.cli.options import OptionalInputs, with_settings
+from people_bg_seg.errors import InputError, SetupError
+from people_bg_seg.settings import Settings
+
+if TYPE_CHECKING:
+    from people_bg_seg.ros.demo import Measurements
+
+Rate = Annotated[
+    float | None, typer.Option(min=0.01, max=1000, help="Frames per second. Default: a video's own, or 30.")
+]
+Frames = Annotated[int | None, typer.Option(min=1, help="Publish exactly this many frames, looping if need be.")]
+_SAMPLE_FRAMES = 180
+_FEW_STILLS = 20  # the demo shows each of this few for a second
+
+
+def play(
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help="Images, folders, videos or a webcam number.")
+    ],
+    topic: Annotated[str, typer.Option(help="Where to publish.")] = "image",
+    frame_id: Annotated[str, typer.Option(help="The headers' frame.")] = "camera_optical_frame",
+    rate: Rate = None,
+    frames: Frames = None,
+    loop: Annotated[bool, typer.Option("--loop", help="Start again at the end.")] = False,
+    hold: Annotated[int, typer.Option(min=1, help="Publish each frame this many times.")] = 1,
+    wait: Annotated[bool, typer.Option("--wait", help="Start only once there is a subscriber.")] = False,
+    best_effort: Annotated[bool, typer.Option("--best-effort", help="Publish best effort, not reliably.")] = False,
+    clock: Annotated[bool, typer.Option("--clock", help="Publish /clock, and stamp frames with it.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress bar.")] = False,
+) -> None:
+    """Publish files or a webcam as a ROS camera."""
+    from people_bg_seg.ros.runtime import running_ros
+
+    failures, published = Failures(), 0
+    with running_ros([]) as stop:
+        from people_bg_seg.io.sources import count_frames, find_sources, frames_of
+        from people_bg_seg.ros.player import Player
+
+        sources = find_sources(inputs, failures, webcams=True)
+        periods = {source: 1 / (rate or source.count_and_rate()[1]) for source in sources}
+
+        def timed_frames() -> Iterator[tuple[Any, float]]:
+            while True:
+                before = published
+                for source, image in frames_of(sources, failures):
+                    yield from [(image, periods[source])] * hold
+                if not (loop or frames) or published == before:
+                    return
+
+        player = Player(topic, frame_id, stop, best_effort=best_effort, clock=clock)
+        if wait and sources:
+            player.wait_for_subscriber()
+        total = frames or (None if loop else hold * (count_frames(sources) or 0) or None)
+        with progress("Playing", total, quiet=quiet) as advance:
+            for _ in player.play(itertools.islice(timed_frames(), frames)):
+                published += 1
+                advance()
+        player.destroy_node()
+    out.print(f"{published} frames published")
+    failures.exit_if_any()
+
+
+@with_settings
+def demo(
+    settings: Settings,
+    inputs: OptionalInputs = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The video to write.")] = Path("out/demo.mp4"),
+    video: Annotated[bool, typer.Option(help="Without it, only the mask is subscribed to.")] = True,
+    rate: Rate = None,
+    frames: Frames = None,
+) -> None:
+    """Run a camera, the node and a subscriber on this machine; write a video; print rate and latency."""
+    from people_bg_seg.io.outputs import VideoWriter, finished_as, refuse_to_overwrite
+    from people_bg_seg.io.sample_clip import write_sample_clip
+    from people_bg_seg.io.sources import count_frames, find_sources
+    from people_bg_seg.ros.processes import keep_dds_on_loopback
+    from people_bg_seg.ros.runtime import running_ros
+
+    failures = Failures()
+    keep_dds_on_loopback()
+    if output.suffix.lower() != ".mp4":
+        raise InputError(f"{output}: the video's name must end in .mp4")
+    with ExitStack() as stack:
+        stop = stack.enter_context(running_ros([]))
+        from people_bg_seg.ros.demo import run_graph
+
+        if not inputs:
+            inputs = [write_sample_clip(Path(stack.enter_context(tempfile.TemporaryDirectory())), _SAMPLE_FRAMES)]
+        if not (sources := find_sources(inputs, failures, webcams=True)):
+            raise typer.Exit(1)
+        refuse_to_overwrite([output], (source.path for source in sources), overwrite=True)
+        shown_rate = rate or sources[0].count_and_rate()[1]
+        stills = len(sources) <= _FEW_STILLS and not any(source.is_video for source in sources)
+        hold = max(1, round(shown_rate)) if stills else 1
+        arguments = [
+            f"--{name}={value}" for name, value in {"rate": rate, "frames": frames, "hold": hold}.items() if value
+        ]
+        arguments += ["--", *(str(path) for path in inputs if path.exists() or str(path).isdecimal())]
+
+        on_overlay = None
+        if video:
+            partial = stack.enter_context(finished_as(output))
+            on_overlay = stack.enter_context(closing(VideoWriter(partial, shown_rate))).write
+        with progress("Masks", frames or hold * (count_frames(sources) or 0) or None) as advance:
+            measured = run_graph(arguments, settings, stop, advance, on_overlay)
+    if not measured.arrivals and not stop.requested:
+        raise SetupError(f"no mask arrived for the {measured.frames} frames that were published")
+    if measured.arrivals:
+        print_measurements(measured)
+        if video:
+            out.print(f"Video:    {output}")
+    failures.exit_if_any()
+    raise typer.Exit(measured.camera_failed)
+
+
+def print_measurements(measured: "Measurements") -> None:
+    import numpy as np
+
+    masks, seconds = len(measured.arrivals), measured.arrivals[-1] - measured.arrivals[0]
+    median, p99 = 1000 * np.percentile(measured.latencies, [50, 99])
+    memory = np.array(measured.memory) / 1e6
+    out.print(f"Start:    the node subscribed after {measured.ready_s:.1f} s")
+    out.print(f"Rate:     {(masks - 1) / (seconds or 1):.1f} Hz; {masks} masks for {measured.frames} frames")
+    out.print(f"Latency:  median {median:.1f} ms, p99 {p99:.1f} ms, from the camera's publish to the mask's arrival")
+    settled, last = memory[len(memory) // 10], memory[-1]
+    out.print(f"Memory:   {settled:.0f} MB a tenth of the way in, {last:.0f} MB at the end, peak {memory.max():.0f} MB")
+
+
+def install_vision_msgs() -> None:
+    """Generate vision_msgs in this Python environment, for the ROS 2 wheels from PyPI."""
+    from people_bg_seg.ros import vision_msgs_build
+
+    if not vision_msgs_build.is_installed():
+        with progress("Building vision_msgs (about a minute)", None):
+            vision_msgs_build.install()
+    out.print("vision_msgs is installed")

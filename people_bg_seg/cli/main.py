@@ -1,0 +1,32 @@
+"""The `people-bg-seg` executable. Commands import the pipeline only when they run, so that help is quick."""
+
+import os
+import sys
+
+import typer
+
+from people_bg_seg.cli import bench, evaluate, live, segment, train
+from people_bg_seg.cli.console import print_error
+from people_bg_seg.errors import PeopleBgSegError
+
+app = typer.Typer(
+    help="Tell which pixels are safe background: examined, and no person.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (segment.segment, evaluate.evaluate, live.play, live.demo, bench.bench, live.install_vision_msgs):
+    app.command()(command)
+app.add_typer(train.app, name="train")
+
+
+def main() -> None:
+    # We name a bad file in one line; the decoders would add many of their own.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="people-bg-seg")
+    except (PeopleBgSegError, OSError) as error:
+        print_error(error)
+        sys.exit(1)

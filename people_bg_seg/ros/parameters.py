@@ -1,0 +1,38 @@
+"""The settings schema as ROS parameters. ROS has no null, so an unset value is 0 or an empty string."""
+
+from enum import Enum
+from typing import Any, TypeVar
+
+from pydantic import Field
+
+from people_bg_seg.settings import Choice, Option, Schema, options
+
+S = TypeVar("S", bound=Schema)
+
+
+class Transport(Choice):
+    RAW = "raw"
+    COMPRESSED = "compressed"
+
+
+class NodeSettings(Schema):
+    """What only the node has. These are fixed once it starts."""
+
+    autostart: bool = Field(True, description="Configure and activate at start-up, without a lifecycle manager.")
+    image_transport: Transport = Field(
+        Transport.RAW, description="`compressed` reads `CompressedImage` from `<image>/compressed`."
+    )
+
+
+def parameter_default(option: Option) -> bool | int | float | str:
+    kind = option.kind if option.kind in (bool, int, float) else str
+    if option.default is None:
+        return kind()
+    return option.default.value if isinstance(option.default, Enum) else kind(option.default)
+
+
+def from_parameters(schema: type[S], values: dict[str, Any]) -> S:
+    """Raises InputError for a value that the schema refuses."""
+    known = options(schema)
+    unset = {option.name for option in known if option.default is None and values[option.name] in (0, "")}
+    return schema(**{option.name: values[option.name] for option in known if option.name not in unset})

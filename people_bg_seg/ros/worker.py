@@ -1,0 +1,44 @@
+"""A thread that always works on the newest item."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Worker(Generic[Item]):
+    def __init__(self, handle: Callable[[Item], None]) -> None:
+        self._handle = handle
+        self._changed = threading.Condition()
+        self._pending: Item | None = None
+        self._stopping = False
+        self._thread = threading.Thread(target=self._run, name="worker")
+        self._thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def offer(self, item: Item) -> bool:
+        """Hand over an item at once. Returns whether it displaced one that was still waiting."""
+        with self._changed:
+            displaced, self._pending = self._pending is not None, item
+            self._changed.notify()
+        return displaced
+
+    def stop(self) -> None:
+        """Drop the waiting item, and wait for the one in hand."""
+        with self._changed:
+            self._stopping = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._stopping or self._pending is not None)
+                item, self._pending = self._pending, None
+            if self._stopping or item is None:
+                return
+            self._handle(item)
