@@ -1,0 +1,14 @@
+import os
+
+import pytest
+
+from people_bg_seg import Segmenter, Settings
+from people_bg_seg.ros.processes import keep_dds_on_loopback
+
+keep_dds_on_loopback()
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture(scope="session")
+def segmenter():
+    return Segmenter(Settings(threads=1))
