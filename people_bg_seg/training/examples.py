@@ -16,7 +16,7 @@ from people_bg_seg.training.pedestrians import Pedestrian
 Examples = NDArray[np.int8]
 Windows = tuple[NDArray[np.intp], ...]  # components, ys, xs
 
-_MIN_OVERLAP = 0.65
+_MIN_OVERLAP = 0.72
 _MAX_PERSON_SHARE = 0.3  # of a negative window
 _NEGATIVES_PER_LEVEL = 4
 

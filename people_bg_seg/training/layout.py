@@ -23,12 +23,12 @@ PART_SIZE = 6
 # Head, shoulders, hips, knees and feet. A fixed layout leaves none of the paper's groups empty.
 ANCHORS = np.array([(3, 0), (0, 4), (6, 4), (0, 10), (6, 10), (3, 16), (0, 21), (6, 21)], np.int64)
 PROJECTED_CHANNELS = 16
-REACH = 3
+REACH = 4
 LEVELS_PER_OCTAVE = 5
 _PADDING = 3, 3
 _DEFORMATION_UNIT = 0.3  # below 1, it holds the deformation costs more firmly than the filters
 _BIAS_UNIT = 10.0
-_MIN_STIFFNESS = 0.01
+_MIN_STIFFNESS = 0.02
 
 HOG_MIRROR = [(9 - o) % 18 for o in range(18)] + [18 + (9 - o) % 9 for o in range(9)] + [29, 30, 27, 28, 31]
 
