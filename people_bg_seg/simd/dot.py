@@ -27,13 +27,13 @@ def _avx2(builder: Any, total: Any, features: Any, weights: Any) -> Any:
 
 def _portable(builder: Any, total: Any, features: Any, weights: Any) -> Any:
     features, weights = builder.bitcast(features, _SHORTS), builder.bitcast(weights, _SHORTS)
-    eight, sixteen = _SHORTS([8] * 2 * LANES), _INTS([16] * LANES)
+    eight = _SHORTS([8] * 2 * LANES)
     low_weights = builder.ashr(builder.shl(weights, eight), eight)
     low = builder.mul(builder.and_(features, _SHORTS([255] * 2 * LANES)), low_weights)
     high = builder.mul(builder.lshr(features, eight), builder.ashr(weights, eight))
-    pairs = builder.bitcast(builder.add(low, high), _INTS)
-    first = builder.ashr(builder.shl(pairs, sixteen), sixteen)
-    return builder.add(total, builder.add(first, builder.ashr(pairs, sixteen)))
+    pairs = builder.sext(builder.add(low, high), ir.VectorType(INT32, 2 * LANES))
+    even, odd = (shuffle(builder, pairs, pairs, range(first, 2 * LANES, 2)) for first in (0, 1))
+    return builder.add(total, builder.add(even, odd))
 
 
 @intrinsic
