@@ -88,7 +88,6 @@ def demo(
     from people_bg_seg.ros.processes import keep_dds_on_loopback
     from people_bg_seg.ros.runtime import running_ros
 
-    failures = Failures()
     keep_dds_on_loopback()
     if output.suffix.lower() != ".mp4":
         raise InputError(f"{output}: the video's name must end in .mp4")
@@ -98,8 +97,9 @@ def demo(
 
         if not inputs:
             inputs = [write_sample_clip(Path(stack.enter_context(tempfile.TemporaryDirectory())), _SAMPLE_FRAMES)]
-        if not (sources := find_sources(inputs, failures, webcams=True)):
-            raise typer.Exit(1)
+        errors: list[InputError] = []
+        if not (sources := find_sources(inputs, errors.append, webcams=True)):
+            raise errors[0]  # otherwise the camera reports them
         refuse_to_overwrite([output], (source.path for source in sources), overwrite=True)
         shown_rate = rate or sources[0].count_and_rate()[1]
         stills = len(sources) <= _FEW_STILLS and not any(source.is_video for source in sources)
@@ -107,7 +107,7 @@ def demo(
         arguments = [
             f"--{name}={value}" for name, value in {"rate": rate, "frames": frames, "hold": hold}.items() if value
         ]
-        arguments += ["--", *(str(path) for path in inputs if path.exists() or str(path).isdecimal())]
+        arguments += ["--", *map(str, inputs)]
 
         on_overlay = None
         if video:
@@ -121,7 +121,6 @@ def demo(
         print_measurements(measured)
         if video:
             out.print(f"Video:    {output}")
-    failures.exit_if_any()
     raise typer.Exit(measured.camera_failed)
 
 

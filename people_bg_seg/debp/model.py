@@ -12,6 +12,10 @@ GROUPS = ("head and shoulders", "trunk", "legs", "full body")
 # A silhouette is centred on its person, who is SILHOUETTE_PERSON_ROWS tall. So it suits any part model.
 SILHOUETTE_SHAPE = 36, 24
 SILHOUETTE_PERSON_ROWS = 24
+# The axes of `MaskModel.thresholds`. They are part of the file format, so new settings must not change them.
+THRESHOLD_METHODS = Method.ORIGINAL, Method.IBP, Method.IEBP, Method.DBP, Method.DEBP, Method.DEBP_P
+THRESHOLD_EXTENSIONS = Extension.SILHOUETTE, Extension.RECTANGLE
+THRESHOLD_SHAPE = len(THRESHOLD_METHODS), len(THRESHOLD_EXTENSIONS)
 _GROUP_SPANS = (-1, 0.34), (0.2, 0.6), (0.6, 2)  # where a member's centre lies, as a share of the height
 
 
@@ -25,10 +29,10 @@ class MaskModel:
     group_logistics: Floats  # (C, 4, 2)
     silhouette: Floats  # SILHOUETTE_SHAPE: the mean person
     group_silhouettes: Floats  # (4, *SILHOUETTE_SHAPE)
-    thresholds: Floats  # (methods, extensions), in the order of those enumerations
+    thresholds: Floats  # THRESHOLD_SHAPE
 
     def threshold(self, method: Method, extension: Extension) -> float:
-        return float(self.thresholds[list(Method).index(method), list(Extension).index(extension)])
+        return float(self.thresholds[THRESHOLD_METHODS.index(method), THRESHOLD_EXTENSIONS.index(extension)])
 
     def check(self, parts: PartModel) -> None:
         """Raise ValueError unless this fits `parts`."""
@@ -41,7 +45,7 @@ class MaskModel:
             group_logistics=(components, len(GROUPS), 2),
             silhouette=SILHOUETTE_SHAPE,
             group_silhouettes=(len(GROUPS), *SILHOUETTE_SHAPE),
-            thresholds=(len(Method), len(Extension)),
+            thresholds=THRESHOLD_SHAPE,
         )
         if not self.groups.any(axis=2).all() or self.whole_logistic[0] <= 0:
             raise ValueError("every group needs a member, and the score must rise with the evidence")

@@ -21,7 +21,8 @@ Mask = NDArray[np.bool_]
 @dataclass(frozen=True)
 class Person:
     box: tuple[float, float, float, float]  # x0, y0, x1, y1
-    mask: Mask
+    patch: Mask  # the person's mask within `region`; whole masks would take an image's memory for each speck
+    region: tuple[slice, slice]
     keypoints: NDArray[np.float64] | None = None  # COCO's 17, as (x, y, visibility)
     crowd: bool = False
 
@@ -36,7 +37,7 @@ class Scene:
     def pixels_of(self, people: list[Person]) -> Mask:
         union = np.zeros(self.image.shape[:2], bool)
         for person in people:
-            union |= person.mask
+            union[person.region] |= person.patch
         return union
 
     def classes(self) -> tuple[Mask, Mask]:
@@ -157,9 +158,11 @@ def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
         outline = coco_mask.frPyObjects(outline, *shape)
     x, y, width, height = map(float, annotation.get("bbox") or coco_mask.toBbox(outline))
     keypoints = np.array(annotation.get("keypoints") or [], float).reshape(-1, 3)
+    region = _region(*map(int, coco_mask.toBbox(outline)))
     return Person(
         (x, y, x + width, y + height),
-        np.ascontiguousarray(coco_mask.decode(outline)).view(bool),
+        coco_mask.decode(outline)[region] > 0,
+        region,
         keypoints if len(keypoints) == 17 and keypoints.any() else None,
         bool(annotation.get("iscrowd")),
     )
@@ -167,8 +170,13 @@ def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
 
 def _separate(mask: Mask) -> list[Person]:
     """A plain mask has no instances, so each connected region stands for a person."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return [
-        Person((x, y, x + width, y + height), labels == label)
-        for label, (x, y, width, height, _) in zip(range(1, count), stats[1:].tolist(), strict=True)
-    ]
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    people = []
+    for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), 1):
+        region = _region(x, y, width, height)
+        people.append(Person((x, y, x + width, y + height), labels[region] == label, region))
+    return people
+
+
+def _region(x: int, y: int, width: int, height: int) -> tuple[slice, slice]:
+    return slice(y, y + height), slice(x, x + width)

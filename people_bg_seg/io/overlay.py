@@ -7,30 +7,30 @@ from numpy.typing import NDArray
 from people_bg_seg.results import Result
 
 Picture = NDArray[np.uint8]
-PERSON_BGR, BOX_BGR, UNKNOWN_BGR = (0, 110, 255), (255, 255, 0), (200, 0, 200)
+PERSON_BGR, BOX_BGR, UNKNOWN_BGR = (255, 0, 200), (255, 255, 0), (0, 0, 255)
 
 
 def draw_overlay(image: Picture, result: Result) -> Picture:
-    """Background stays as it is. Possible people are orange, boxes cyan, and a blind frame is purple."""
+    """Background stays as it is. Possible people are violet, boxes cyan, and a blind frame is red."""
     picture = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
     tint(picture, result.person, UNKNOWN_BGR if result.blind else PERSON_BGR)
     for detection in result.detections:
         x0, y0, x1, y1 = map(round, detection.box)
-        cv2.rectangle(picture, (x0, y0), (x1 - 1, y1 - 1), BOX_BGR, max(1, len(picture) // 240))
+        cv2.rectangle(picture, (x0, y0), (x1 - 1, y1 - 1), BOX_BGR, max(1, min(picture.shape[:2]) // 240))
         write_label(picture, f"{detection.score:.2f}", x0, y0)
     if result.blind:
         write_label(picture, f"unknown: {result.blind}", 0, 0)
     return picture
 
 
-def tint(picture: Picture, where: Picture, colour: tuple[int, int, int], opacity: float = 0.45) -> None:
+def tint(picture: Picture, where: Picture, colour: tuple[int, int, int], opacity: float = 0.4) -> None:
     blend = np.column_stack([np.eye(3) * (1 - opacity), np.array(colour) * opacity])
     cv2.copyTo(cv2.transform(picture, blend), where, picture)
 
 
 def write_label(picture: Picture, text: str, x: int, y: int) -> None:
     """White on black, with its top-left corner at (x, y)."""
-    scale = max(0.4, len(picture) / 1100)
+    scale = max(0.4, min(picture.shape[:2]) / 1100)
     (width, height), descent = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
     cv2.rectangle(picture, (x, y), (x + width + 3, y + height + descent + 2), (0, 0, 0), -1)
     cv2.putText(picture, text, (x + 2, y + height + 2), cv2.FONT_HERSHEY_SIMPLEX, scale, (255,) * 3, 1, cv2.LINE_AA)

@@ -10,7 +10,7 @@ from skimage import data
 
 from people_bg_seg.io.outputs import write_image
 
-_SIZE = 640, 480
+_SIZE, _BACKDROP = (640, 480), (170, 170, 170)
 
 
 def sample_clip(frames: int) -> Iterator[NDArray[np.uint8]]:
@@ -18,10 +18,10 @@ def sample_clip(frames: int) -> Iterator[NDArray[np.uint8]]:
     photographs = cv2.cvtColor(data.camera(), cv2.COLOR_GRAY2BGR), cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2BGR)
     for moment in np.linspace(0, 2, frames, endpoint=False):
         progress = moment % 1
-        zoom = 0.7 + 0.2 * progress
-        centre = np.array([240 + 160 * progress, 250])
+        zoom = 0.85 + 0.1 * progress
+        centre = np.array([260 + 120 * progress, 480 - 256 * zoom])
         warp = np.column_stack([np.eye(2) * zoom, centre - 256 * zoom])
-        yield cv2.warpAffine(photographs[int(moment)], warp, _SIZE, borderMode=cv2.BORDER_REPLICATE)
+        yield cv2.warpAffine(photographs[int(moment)], warp, _SIZE, borderValue=_BACKDROP)
 
 
 def write_sample_clip(folder: Path, frames: int) -> Path:

@@ -46,7 +46,7 @@ class Evaluation:
         for labelled in scene.people:
             x0, y0, x1, y1 = labelled.box
             if not labelled.crowd and max(x1 - x0, y1 - y0) >= MIN_COUNTED_PERSON_PX:
-                leaks = cleared[labelled.mask & person]
+                leaks = cleared[labelled.region][labelled.patch & person[labelled.region]]
                 people += leaks.size > 0
                 missed += bool(2 * leaks.sum() > leaks.size)
         leaked, kept = int(np.count_nonzero(cleared & person)), int(np.count_nonzero(cleared & background))

@@ -12,7 +12,7 @@ from people_bg_seg.io.overlay import PERSON_BGR, tint
 from people_bg_seg.offline.evaluate import Evaluation
 
 _WORST_FRAMES = 6
-_LEAK_BGR = 255, 0, 255
+_LEAK_BGR = 0, 255, 255
 
 
 def plot_curves(evaluations: list[Evaluation], path: Path) -> None:
@@ -34,7 +34,7 @@ def plot_curves(evaluations: list[Evaluation], path: Path) -> None:
 def plot_worst_frames(evaluation: Evaluation, path: Path) -> None:
     """The frames that leak the most person pixels."""
     figure = Figure(figsize=(13, 7.5), layout="constrained")
-    figure.suptitle(f"{evaluation.segmenter.settings.method}: orange is not background, magenta is leaked person")
+    figure.suptitle(f"{evaluation.segmenter.settings.method}: violet is not background, yellow is leaked person")
     worst = sorted(evaluation.frames, key=lambda frame: (-frame.leaked, frame.kept))[:_WORST_FRAMES]
     for number, frame in enumerate(worst, 1):
         scene = frame.sample.load()

@@ -63,7 +63,7 @@ class PartModel:
         rules = {
             "it needs 1 to 16 components of 1 to 32 parts": 1 <= components <= 16 and 1 <= count <= 32,
             "channels must come in fours, up to 32": channels % 4 == 0 and channels <= 32,
-            "the window must be 2 to 32 cells a side": min(rows, columns) >= 2 and max(rows, columns) <= 32,
+            "the window must be 2 to 24 cells a side": min(rows, columns) >= 2 and max(rows, columns) <= 24,
             "parts and boxes must lie inside the window": (corners >= 0).all()
             and (corners <= 2 * np.array([columns, rows] * 2)).all()
             and (corners[..., 2:] > corners[..., :2]).all(),

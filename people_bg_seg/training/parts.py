@@ -11,7 +11,14 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from people_bg_seg.debp.model import GROUPS, MaskModel, groups_by_height
+from people_bg_seg.debp.model import (
+    GROUPS,
+    THRESHOLD_EXTENSIONS,
+    THRESHOLD_METHODS,
+    THRESHOLD_SHAPE,
+    MaskModel,
+    groups_by_height,
+)
 from people_bg_seg.errors import InputError
 from people_bg_seg.io.datasets import Sample, read_dataset
 from people_bg_seg.io.folders import files_below
@@ -21,7 +28,7 @@ from people_bg_seg.offline.metrics import Curve
 from people_bg_seg.parts.detector import Detector
 from people_bg_seg.parts.model import Floats, PartModel
 from people_bg_seg.segmenter import Segmenter
-from people_bg_seg.settings import Extension, Method, Settings
+from people_bg_seg.settings import Settings
 from people_bg_seg.training.examples import Backdrop
 from people_bg_seg.training.latent_svm import ROOT_ROUNDS, train_part_model
 from people_bg_seg.training.logistics import fit_detection_logistic, fit_member_logistics, sample_member_scores
@@ -121,7 +128,7 @@ def fit_mask_model(
         group_logistics=fit_member_logistics(groups, *scores),
         silhouette=silhouette,
         group_silhouettes=np.array([silhouette] * len(GROUPS)),
-        thresholds=np.zeros((len(Method), len(Extension)), np.float32),
+        thresholds=np.zeros(THRESHOLD_SHAPE, np.float32),
     )
     chosen = random.permutation(len(material.with_pedestrians))[:_MAX_TRIALS]
     trials = [Trial.of(detector, material.with_pedestrians[i].load(), random) for i in chosen]
@@ -129,7 +136,7 @@ def fit_mask_model(
 
 
 def _thresholds(parts: PartModel, mask: MaskModel, samples: list[Sample], threads: int) -> Floats:
-    variants = itertools.product(Method, Extension)
+    variants = itertools.product(THRESHOLD_METHODS, THRESHOLD_EXTENSIONS)
     segmenters = [Segmenter(Settings(method=m, extension=e, threads=threads), (parts, mask)) for m, e in variants]
     curves = [Curve() for _ in segmenters]
     for sample in samples:
@@ -138,4 +145,4 @@ def _thresholds(parts: PartModel, mask: MaskModel, samples: list[Sample], thread
         for segmenter, curve in zip(segmenters, curves, strict=True):
             confidence = segmenter.process(scene.image).confidence
             curve.add(confidence[person], confidence[background])
-    return np.array([curve.threshold_at(LEAK) for curve in curves], np.float32).reshape(len(Method), len(Extension))
+    return np.array([curve.threshold_at(LEAK) for curve in curves], np.float32).reshape(THRESHOLD_SHAPE)

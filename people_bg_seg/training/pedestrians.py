@@ -70,15 +70,16 @@ class Pedestrian:
 def pedestrians_in(scene: Scene) -> list[Pedestrian]:
     found = []
     for person in scene.people:
-        if not is_upright(person, MIN_HEIGHT_PX) or not person.mask.any():
+        if not is_upright(person, MIN_HEIGHT_PX) or not person.patch.any():
             continue
         x0, y0, x1, y1 = person.box
         height = y1 - y0
+        pixels = scene.pixels_of([person])
         # The mask's centre ignores an outstretched arm, unlike the box's.
-        x, y = float(np.nonzero(person.mask)[1].mean()) + 0.5, (y0 + y1) / 2
+        x, y = float(np.nonzero(pixels)[1].mean()) + 0.5, (y0 + y1) / 2
         left, top = max(0, int(x - 0.6 * height)), max(0, int(y - 0.9 * height))
         around = np.s_[top : int(y + 0.9 * height), left : int(x + 0.6 * height)]
-        mask = person.mask[around].astype(np.uint8) * np.uint8(255)
+        mask = pixels[around].astype(np.uint8) * np.uint8(255)
         found.append(Pedestrian(scene.image[around].copy(), mask, (x - left, y - top), height, (x1 - x0) / height))
     return found
 

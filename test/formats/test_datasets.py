@@ -35,8 +35,9 @@ def write_coco(folder, annotations, encoding="utf-8"):
 def test_every_coco_form_gives_the_mask(tmp_path, form, encoding):
     dog = {"category_id": 1, "segmentation": [[0, 0, 9, 0, 9, 7]]}
     (sample,) = read_dataset(write_coco(tmp_path, [{"segmentation": OUTLINES[form]}, dog], encoding))
-    (person,) = sample.load().people
-    assert np.array_equal(person.mask, MASK)
+    scene = sample.load()
+    (person,) = scene.people
+    assert np.array_equal(scene.classes()[0], MASK)
     assert person.box == (3, 2, 5, 6)
 
 

@@ -1,8 +1,18 @@
 import numpy as np
 import pytest
 
-from people_bg_seg import ModelError
+from people_bg_seg import ModelError, Segmenter, Settings
 from people_bg_seg.model_file import PACKAGED_MODEL, load_model, save_model
+
+from support import ROOT, street
+
+
+def test_a_stored_model_of_format_1_still_masks_people():
+    """Never replace this file: it stands for the models that users have. It was trained on drawn figures."""
+    image, mask = street([(200, 250, 300)])
+    result = Segmenter(Settings(method="debp-p", part_model=ROOT / "test/formats/part_model_v1.npz")).process(image)
+    assert (result.background[mask > 0] > 0).mean() < 0.1
+    assert (result.background[mask == 0] > 0).mean() > 0.7
 
 
 def test_a_model_survives_saving(tmp_path):

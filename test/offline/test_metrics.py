@@ -43,7 +43,7 @@ def test_the_threshold_for_a_leak_is_the_highest_that_keeps_to_it():
 
 
 def test_box_ap_counts_hits_and_misses():
-    people = [Person((0, 0, 10, 30), None), Person((50, 0, 60, 30), None)]
+    people = [Person((0, 0, 10, 30), None, None), Person((50, 0, 60, 30), None, None)]
     for found, expected in (0, 0), (1, 0.505), (2, 1):
         scorer = BoxScorer()
         scorer.add(people, [Detection(person.box, 0.9) for person in people[:found]])
@@ -52,14 +52,14 @@ def test_box_ap_counts_hits_and_misses():
 
 def test_only_large_enough_people_count_as_missed():
     image, mask = street([(100, 260, 280)])
-    people = [Person((50, 120, 150, 400), mask > 0)]
+    people = [Person((50, 120, 150, 400), mask > 0, np.s_[:, :])]
     for x, height in (400, 60), (450, 59):  # labelled, but not in the picture
         ghost = np.zeros(mask.shape, bool)
         ghost[100 : 100 + height, x : x + 20] = True
-        people.append(Person((x, 100, x + 20, 100 + height), ghost))
+        people.append(Person((x, 100, x + 20, 100 + height), ghost, np.s_[:, :]))
     evaluation = Evaluation(Settings(threshold=0.4))
     evaluation.add(Sample(Path(), Path()), Scene(image, people))
     summary = evaluation.summary()
     assert (summary["people"], summary["missed_people"]) == (2, 1)
-    cleared, person = evaluation.segmenter.process(image).background > 0, np.any([p.mask for p in people], axis=0)
+    cleared, person = evaluation.segmenter.process(image).background > 0, np.any([p.patch for p in people], axis=0)
     assert (summary["leak"], summary["background_kept"]) == (cleared[person].mean(), cleared[~person].mean())

@@ -73,6 +73,7 @@ def test_bad_frames_are_unknown_and_reported_once_and_the_node_goes_on(graph):
         assert graph.log.count(cause) == 1
     assert graph.received["detections"] == []
 
+    graph.listen("overlay", "confidence")
     random = np.random.default_rng(0)
     for _ in range(300):
         height, width, step = (int(random.choice([0, 1, 3, 40, 2**16, 2**32 - 1])) for _ in range(3))

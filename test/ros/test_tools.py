@@ -45,7 +45,7 @@ def test_the_demo_writes_a_video_of_the_sample_photographs(tmp_path):
     video = cv2.VideoCapture(str(tmp_path / "out/demo.mp4"))
     picture = video.read()[1].astype(int)
     assert picture.shape == (480, 640, 3)
-    assert (picture[..., 2] - picture[..., 0] > 60).mean() > 0.05  # the mask's orange, on a grey photograph
+    assert (picture[..., 0] - picture[..., 1] > 60).mean() > 0.05  # the mask's violet, on a grey photograph
 
 
 def test_the_demo_takes_a_video_and_names_a_bad_file(tmp_path):
