@@ -115,7 +115,7 @@ def demo(
             on_overlay = stack.enter_context(closing(VideoWriter(partial, shown_rate))).write
         with progress("Masks", frames or hold * (count_frames(sources) or 0) or None) as advance:
             measured = run_graph(arguments, settings, stop, advance, on_overlay)
-    if not measured.arrivals and not stop.requested:
+    if not (measured.arrivals or measured.camera_failed or stop.requested):
         raise SetupError(f"no mask arrived for the {measured.frames} frames that were published")
     if measured.arrivals:
         print_measurements(measured)

@@ -97,6 +97,7 @@ def _read_coco(path: Path) -> list[Sample]:
     try:
         coco = json.loads(path.read_bytes())
         wanted = {category["id"] for category in coco["categories"] if category["name"].strip().lower() == "person"}
+        unlisted = {a["category_id"] for a in coco["annotations"]} - {c["id"] for c in coco["categories"]}
         annotations = defaultdict(list)
         for annotation in coco["annotations"]:
             if annotation["category_id"] in wanted:
@@ -116,6 +117,8 @@ def _read_coco(path: Path) -> list[Sample]:
         raise InputError(f"{path}: not a COCO file ({error})") from None
     if not wanted:
         raise InputError(f"{path}: no category is named 'person'")
+    if unlisted:
+        raise InputError(f"{path}: annotations name the category id {unlisted.pop()!r}, which is not listed")
     if annotations:
         raise InputError(f"{path}: annotations name the image id {next(iter(annotations))!r}, which is not listed")
     return samples

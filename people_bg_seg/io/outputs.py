@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost, and nothing half-written looks finished."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,7 +33,7 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path], *, over
 def finished_as(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, which becomes `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{path.name}")
+    partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
     try:
         yield partial
         if partial.exists():

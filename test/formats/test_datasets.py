@@ -55,7 +55,8 @@ def test_crowds_count_for_neither_class(tmp_path):
         ({"segmentation": {"size": [4, 4], "counts": [16]}}, "labels are 4x4"),
         ({"segmentation": {"size": [8, 10], "counts": [26, 400]}}, "malformed"),
         ({"segmentation": {"size": [8, 10], "counts": [26, 4]}}, "malformed"),
-        ({"segmentation": OUTLINES["polygon"], "image_id": 5}, "not listed"),
+        ({"segmentation": OUTLINES["polygon"], "image_id": 5}, "image id 5.*not listed"),
+        ({"segmentation": OUTLINES["polygon"], "category_id": "7"}, "category id '7'.*not listed"),
     ],
 )
 def test_a_bad_annotation_is_named(tmp_path, annotation, cause):
