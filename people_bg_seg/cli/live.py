@@ -62,7 +62,7 @@ def play(
         player = Player(topic, frame_id, stop, best_effort=best_effort, clock=clock)
         if wait and sources:
             player.wait_for_subscriber()
-        total = frames or (None if loop else hold * (count_frames(sources) or 0) or None)
+        total = frames or (None if loop else count_frames(sources, hold))
         with progress("Playing", total, quiet=quiet) as advance:
             for _ in player.play(itertools.islice(timed_frames(), frames)):
                 published += 1
@@ -113,7 +113,7 @@ def demo(
         if video:
             partial = stack.enter_context(finished_as(output))
             on_overlay = stack.enter_context(closing(VideoWriter(partial, shown_rate))).write
-        with progress("Masks", frames or hold * (count_frames(sources) or 0) or None) as advance:
+        with progress("Masks", frames or count_frames(sources, hold)) as advance:
             measured = run_graph(arguments, settings, stop, advance, on_overlay)
     if not (measured.arrivals or measured.camera_failed or stop.requested):
         raise SetupError(f"no mask arrived for the {measured.frames} frames that were published")

@@ -55,6 +55,12 @@ class MaskModel:
             raise ValueError("thresholds must lie from 0 to 1")
 
 
+def single_parts(parts: PartModel) -> NDArray[np.bool_]:
+    """(C, P, P + 1): each part as a group of its own."""
+    components, count = parts.anchors.shape[:2]
+    return np.tile(np.eye(count, count + 1, dtype=bool), (components, 1, 1))
+
+
 def groups_by_height(parts: PartModel) -> NDArray[np.bool_]:
     """Sort parts into the paper's groups by where they sit on the body. A group without any takes the nearest."""
     boxes = parts.member_boxes()

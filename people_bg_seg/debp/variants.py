@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.debp.model import SILHOUETTE_PERSON_ROWS, SILHOUETTE_SHAPE, MaskModel
+from people_bg_seg.debp.model import SILHOUETTE_PERSON_ROWS, SILHOUETTE_SHAPE, MaskModel, single_parts
 from people_bg_seg.parts.model import Floats, PartModel
 from people_bg_seg.settings import Extension, Method
 
@@ -39,7 +39,7 @@ def voters_for(method: Method, extension: Extension, parts: PartModel, mask: Mas
         slope, intercept = mask.whole_logistic
         logistics = np.array([[(slope, intercept + slope * bias)] for bias in parts.biases], np.float32)
     else:
-        members, logistics = np.tile(np.eye(count, count + 1, dtype=bool), (components, 1, 1)), mask.part_logistics
+        members, logistics = single_parts(parts), mask.part_logistics
 
     stamps = []
     for boxes, memberships in zip(parts.member_boxes(), members, strict=True):

@@ -159,9 +159,10 @@ def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
         if sum(outline["counts"]) != shape[0] * shape[1]:
             raise ValueError("its runs do not add up to the image")
         outline = coco_mask.frPyObjects(outline, *shape)
-    x, y, width, height = map(float, annotation.get("bbox") or coco_mask.toBbox(outline))
+    extent = coco_mask.toBbox(outline)
+    x, y, width, height = map(float, annotation.get("bbox") or extent)
     keypoints = np.array(annotation.get("keypoints") or [], float).reshape(-1, 3)
-    region = _region(*map(int, coco_mask.toBbox(outline)))
+    region = _region(*map(int, extent))
     return Person(
         (x, y, x + width, y + height),
         coco_mask.decode(outline)[region] > 0,

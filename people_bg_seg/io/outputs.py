@@ -43,10 +43,9 @@ def finished_as(path: Path) -> Iterator[Path]:
 
 
 def write_image(path: Path, image: NDArray[np.uint8]) -> None:
-    too_large_for_jpeg = path.suffix == ".jpg" and max(image.shape) > _JPEG_SIDE
-    encoded = cv2.imencode(path.suffix, letterbox(image, _within(image, _JPEG_SIDE)) if too_large_for_jpeg else image)[
-        1
-    ]
+    if path.suffix == ".jpg" and max(image.shape) > _JPEG_SIDE:
+        image = letterbox(image, _within(image, _JPEG_SIDE))
+    encoded = cv2.imencode(path.suffix, image)[1]
     with finished_as(path) as partial:
         partial.write_bytes(encoded.data)
 

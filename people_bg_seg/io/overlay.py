@@ -12,7 +12,7 @@ PERSON_BGR, BOX_BGR, UNKNOWN_BGR = (255, 0, 200), (255, 255, 0), (0, 0, 255)
 
 def draw_overlay(image: Picture, result: Result) -> Picture:
     """Background stays as it is. Possible people are violet, boxes cyan, and a blind frame is red."""
-    picture = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
+    picture = bgr_copy(image)
     tint(picture, result.person, UNKNOWN_BGR if result.blind else PERSON_BGR)
     for detection in result.detections:
         x0, y0, x1, y1 = map(round, detection.box)
@@ -21,6 +21,10 @@ def draw_overlay(image: Picture, result: Result) -> Picture:
     if result.blind:
         write_label(picture, f"unknown: {result.blind}", 0, 0)
     return picture
+
+
+def bgr_copy(image: Picture) -> Picture:
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
 
 
 def tint(picture: Picture, where: Picture, colour: tuple[int, int, int], opacity: float = 0.4) -> None:

@@ -112,6 +112,7 @@ def frames_of(sources: Iterable[Source], on_error: OnError) -> Iterator[tuple[So
             on_error(error)
 
 
-def count_frames(sources: Iterable[Source]) -> int | None:
+def count_frames(sources: Iterable[Source], copies: int = 1) -> int | None:
+    """With `copies` of each frame. None if a source does not state its number."""
     counts = [source.count_and_rate()[0] for source in sources]
-    return None if None in counts else sum(filter(None, counts))
+    return None if None in counts else copies * sum(filter(None, counts))

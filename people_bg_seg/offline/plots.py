@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import cv2
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from people_bg_seg.io.outputs import finished_as
-from people_bg_seg.io.overlay import PERSON_BGR, tint
+from people_bg_seg.io.overlay import PERSON_BGR, bgr_copy, tint
 from people_bg_seg.offline.evaluate import Evaluation
 
 _WORST_FRAMES = 6
@@ -39,7 +38,7 @@ def plot_worst_frames(evaluation: Evaluation, path: Path) -> None:
     for number, frame in enumerate(worst, 1):
         scene = frame.sample.load()
         result = evaluation.segmenter.process(scene.image)
-        picture = np.dstack([scene.image] * 3) if scene.image.ndim == 2 else scene.image.copy()
+        picture = bgr_copy(scene.image)
         tint(picture, result.person, PERSON_BGR)
         tint(picture, result.background * scene.classes()[0], _LEAK_BGR, opacity=0.8)
         axes = figure.add_subplot(2, _WORST_FRAMES // 2, number)

@@ -18,6 +18,7 @@ from people_bg_seg.debp.model import (
     THRESHOLD_SHAPE,
     MaskModel,
     groups_by_height,
+    single_parts,
 )
 from people_bg_seg.errors import InputError
 from people_bg_seg.io.datasets import Sample, read_dataset
@@ -119,12 +120,11 @@ def fit_mask_model(
 ) -> tuple[MaskModel, float]:
     detector, groups = Detector(parts), groups_by_height(parts)
     scores = sample_member_scores(detector, material.pedestrians, material.backdrops, random)
-    count = parts.anchors.shape[1]
     silhouette = mean_silhouette(detector, material.pedestrians)
     start = MaskModel(
         groups=groups,
         whole_logistic=fit_detection_logistic(detector, material.backdrops),
-        part_logistics=fit_member_logistics(np.eye(count, count + 1, dtype=bool)[None].repeat(len(groups), 0), *scores),
+        part_logistics=fit_member_logistics(single_parts(parts), *scores),
         group_logistics=fit_member_logistics(groups, *scores),
         silhouette=silhouette,
         group_silhouettes=np.array([silhouette] * len(GROUPS)),
