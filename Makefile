@@ -13,7 +13,7 @@ setup: $(READY)
 $(READY): setup.py constraints.txt
 	@sh scripts/check_system.sh $(PYTHON)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[ros,test,lint]'
+	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[ros,dask,test,lint]'
 	$(BIN)/people-bg-seg install-vision-msgs
 	@touch $@
 

@@ -1,19 +1,16 @@
 """Part models on disk: our versioned `.npz`, and voc-release 4's `.mat`."""
 
 import dataclasses
-import zipfile
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from people_bg_seg.debp.model import MaskModel
-from people_bg_seg.errors import ModelError
+from people_bg_seg.packaged import MAX_ARRAY_BYTES, PACKAGED_PARTS, reading_arrays, reading_model
 from people_bg_seg.parts.model import PartModel
 
-PACKAGED_MODEL = Path(__file__).parent / "models" / "parts.npz"
 FORMAT, VERSION = "people_bg_seg part model", 1
-_MAX_BYTES = 64 * 2**20
 _DTYPES = {"anchors": np.int64, "groups": np.bool_}  # every other array is float32
 
 
@@ -23,29 +20,15 @@ def save_model(file: BinaryIO, parts: PartModel, mask: MaskModel) -> None:
 
 def load_model(path: Path | None = None) -> tuple[PartModel, MaskModel]:
     """Read a model, by default the packaged one. Raises ModelError, naming the file and the cause."""
-    path = (path or PACKAGED_MODEL).expanduser()
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise ValueError("the file is far larger than any part model")
-        parts, mask = _import_voc(path) if path.suffix.lower() == ".mat" else _read_npz(path)
+    with reading_model(path or PACKAGED_PARTS, "part model", MAX_ARRAY_BYTES) as file:
+        parts, mask = _import_voc(file) if file.suffix.lower() == ".mat" else _read_npz(file)
         parts.check()
         mask.check(parts)
-    except OSError as error:
-        raise ModelError(f"{path}: {error.strerror or error}") from None
-    except Exception as error:  # zipfile, numpy and scipy each have their own errors for a damaged file
-        raise ModelError(f"{path}: not a usable part model: {error}") from None
     return parts, mask
 
 
 def _read_npz(path: Path) -> tuple[PartModel, MaskModel]:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
-            raise ValueError("it unpacks to far more than any part model")
-    with np.load(path, allow_pickle=False) as arrays:
-        if "format" not in arrays or str(arrays["format"]) != FORMAT:
-            raise ValueError("it was not written by `people-bg-seg train parts`")
-        if arrays["version"] > VERSION:
-            raise ValueError(f"its format is version {arrays['version']}, and this release reads up to {VERSION}")
+    with reading_arrays(path, FORMAT, VERSION, "train parts") as arrays:
         parts, mask = (
             {field.name: _value(field, arrays) for field in dataclasses.fields(kind)} for kind in (PartModel, MaskModel)
         )

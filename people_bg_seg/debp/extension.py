@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.debp.levels import level_drops
 from people_bg_seg.debp.variants import STAMP_MARGIN, Voters
 from people_bg_seg.debp.votes import Ballot
+from people_bg_seg.levels import level_drops
 from people_bg_seg.parts.detector import Level
 from people_bg_seg.simd.kernel import inlined, kernel
 from people_bg_seg.simd.target import LANES, SLACK

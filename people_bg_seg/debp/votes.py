@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.debp.levels import LEVELS_PER_DOUBLING
 from people_bg_seg.debp.variants import Voters
+from people_bg_seg.levels import LEVELS_PER_DOUBLING
 from people_bg_seg.parts.detector import Level, score_planes
 from people_bg_seg.simd.kernel import inlined, kernel
 from people_bg_seg.simd.target import LANES

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from people_bg_seg.parts.model import Floats, PartModel
 
 Boxes = NDArray[np.float64]  # (N, 4): x0, y0, x1, y1
+Scores = NDArray[np.float64]
 
 MAX_BOXES = 200
 _VOTE_OVERLAP = 0.6
@@ -37,9 +38,7 @@ def overlaps(boxes: Boxes, box: Boxes) -> NDArray[np.float64]:
     return shared / (areas(boxes) + areas(box) - shared)
 
 
-def detect(
-    model: PartModel, totals: Iterable[tuple[float, Floats]], min_score: float
-) -> tuple[Boxes, NDArray[np.float64]]:
+def detect(model: PartModel, totals: Iterable[tuple[float, Floats]], min_score: float) -> tuple[Boxes, Scores]:
     """The boxes that score at least `min_score`, and their scores, best first.
 
     `totals` holds each level's `cell_px` and `Detector.totals`.
@@ -52,8 +51,8 @@ def detect(
     return suppress(np.concatenate(boxes), np.concatenate(scores))
 
 
-def suppress(boxes: Boxes, scores: NDArray[np.float64]) -> tuple[Boxes, NDArray[np.float64]]:
-    """Drop each box that a better one covers by over half.
+def suppress(boxes: Boxes, scores: Scores, max_overlap: float | None = None) -> tuple[Boxes, Scores]:
+    """Drop each box that a better one covers by over half, or if `max_overlap` is given, by more IoU than that.
 
     A kept box is the weighted mean of its close neighbours, which places it between the pyramid's steps.
     """
@@ -62,10 +61,11 @@ def suppress(boxes: Boxes, scores: NDArray[np.float64]) -> tuple[Boxes, NDArray[
     while len(scores) and len(kept_scores) < MAX_BOXES:
         best = scores.argmax()
         shared, sizes = intersections(boxes, boxes[best]), areas(boxes)
-        close = shared > _VOTE_OVERLAP * (sizes + sizes[best] - shared)
+        unions = sizes + sizes[best] - shared
+        close = shared > _VOTE_OVERLAP * unions
         votes = np.exp(_VOTE_SHARPNESS * (scores[close] - scores[best]))
         kept_boxes.append((boxes[close] * votes[:, None]).sum(axis=0) / votes.sum())
         kept_scores.append(scores[best])
-        remaining = shared <= 0.5 * sizes
+        remaining = shared <= (max_overlap * unions if max_overlap else 0.5 * sizes)
         boxes, scores = boxes[remaining], scores[remaining]
     return np.array(kept_boxes).reshape(-1, 4), np.array(kept_scores)

@@ -6,18 +6,18 @@ import pytest
 
 from people_bg_seg.debp.cleanup import clean, open_by_area
 from people_bg_seg.debp.extension import Painter
-from people_bg_seg.debp.levels import CONFIDENCE_OF_LEVEL
 from people_bg_seg.debp.variants import voters_for
+from people_bg_seg.levels import CONFIDENCE_OF_LEVEL
 from people_bg_seg.model_file import load_model
 from people_bg_seg.parts.detector import Detector
-from people_bg_seg.settings import Extension, Method
+from people_bg_seg.settings import Extension
 
 from naive import debp as naive
-from support import street
+from support import PART_METHODS, street
 
 
 @pytest.mark.parametrize("extension", Extension)
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", PART_METHODS)
 def test_votes_and_stamps_match_their_twin(method, extension):
     parts, mask = load_model()
     # The packaged silhouettes are symmetric, which would hide a flipped stamp.

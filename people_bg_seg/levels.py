@@ -15,3 +15,8 @@ def level_drops(factors: ArrayLike) -> NDArray[np.uint8]:
 
 def first_level_reaching(threshold: float) -> int:
     return int(np.searchsorted(CONFIDENCE_OF_LEVEL, np.float32(threshold)))
+
+
+def levels_of_logits(logits: NDArray[np.float32]) -> NDArray[np.uint8]:
+    drops = LEVELS_PER_DOUBLING * np.log2(1 + np.exp(-np.maximum(logits, -20)))
+    return 255 - np.minimum(drops + 0.5, 255).astype(np.uint8)

@@ -1,0 +1,63 @@
+"""One frame through the part model and one of the paper's variants."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from people_bg_seg.debp.confidence import ConfidenceMapper
+from people_bg_seg.debp.model import MaskModel
+from people_bg_seg.errors import InputError
+from people_bg_seg.limits import MAX_SEARCH_PIXELS
+from people_bg_seg.parts.boxes import Boxes, Scores, detect
+from people_bg_seg.parts.detector import PART_CELL_PX, Chain, Detector, Level, Pixels
+from people_bg_seg.parts.model import Floats, PartModel
+from people_bg_seg.parts.search import Search
+from people_bg_seg.results import Opinion
+from people_bg_seg.settings import Extension, Method
+
+Totals = list[tuple[float, Floats]]
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+
+class PartExaminer:
+    def __init__(self, method: Method, extension: Extension, parts: PartModel, mask: MaskModel) -> None:
+        self._parts, self._mask = parts, mask
+        self._detector = Detector(parts)
+        self._mapper = ConfidenceMapper(method, extension, parts, mask)
+
+    def check(self, search: Search) -> None:
+        """Raise InputError for a search that is too large."""
+        zoom = 2 * PART_CELL_PX * self._parts.person_rows / search.min_person
+        if search.height * search.width * zoom**2 > MAX_SEARCH_PIXELS:
+            raise InputError(
+                f"looking for people of {search.min_person:.0f} px in {search.width}x{search.height} is over the "
+                f"limit of {MAX_SEARCH_PIXELS // 10**6} megapixels after scaling; raise min_person_height_px"
+            )
+
+    def examine(self, image: Pixels, search: Search, spread: Map = map) -> Opinion | None:
+        """None if no window fits the image. `spread` may run the pyramid's chains on threads."""
+        chains = self._detector.chains(image, search.min_person, search.max_person)
+        grids, totals_by_chain = zip(*spread(partial(self._scan, search=search), chains), strict=True)
+        totals = [level for chain in totals_by_chain for level in chain]
+        if not totals:
+            return None
+        return Opinion(self._mapper.finish(reduce(np.maximum, grids), search), partial(self._boxes, totals))
+
+    def _scan(self, chain: Chain, search: Search) -> tuple[Pixels, Totals]:
+        """The mask and the boxes share one set of part responses, and each level is dropped once used."""
+        totals: Totals = []
+
+        def levels() -> Iterator[Level]:
+            for level in self._detector.scan(chain):
+                totals.append((level.cell_px, self._detector.totals(level)))
+                yield level
+
+        return self._mapper.gather(levels(), search), totals
+
+    def _boxes(self, totals: Totals, min_score: float) -> tuple[Boxes, Scores]:
+        slope, intercept = self._mask.whole_logistic.tolist()
+        boxes, margins = detect(self._parts, totals, (math.log(min_score / (1 - min_score)) - intercept) / slope)
+        return boxes, np.array([1 / (1 + math.exp(-slope * margin - intercept)) for margin in margins.tolist()])

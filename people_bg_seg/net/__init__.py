@@ -1,0 +1,1 @@
+"""The person network, on ONNX Runtime."""

@@ -1,0 +1,58 @@
+"""One frame through the network."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from people_bg_seg.errors import InputError, ModelError
+from people_bg_seg.levels import levels_of_logits
+from people_bg_seg.limits import MAX_NET_PIXELS
+from people_bg_seg.net.boxes import decode_boxes
+from people_bg_seg.net.frame import BOX_STRIDE, GLANCE_PX, MASK_STRIDE, Pixels, as_input, brightened, resized
+from people_bg_seg.net.model_file import INPUT, OUTPUTS
+from people_bg_seg.parts.rescale import rescale
+from people_bg_seg.results import Opinion
+
+_MAX_ASPECT = 3  # a longer frame's long side may exceed `input_px`, or its people would shrink to nothing
+_MAX_ZOOM = 4
+_GLANCE_DOUBT = 2.0  # off its logits: a glance's outlines are coarse, and should count only where it is sure
+
+
+class Network:
+    def __init__(self, session: onnxruntime.InferenceSession, input_px: int) -> None:
+        self._session, self._input_px = session, input_px
+
+    def examine(self, image: Pixels) -> Opinion:
+        shape = image.shape[0], image.shape[1]
+        zoom = min(self._input_px / min(max(shape), _MAX_ASPECT * min(shape)), _MAX_ZOOM)
+        height, width = (round(side * zoom) for side in shape)
+        if height * width > MAX_NET_PIXELS:
+            raise InputError(
+                f"{shape[1]}x{shape[0]} is too long and thin: the network would see over the limit of "
+                f"{MAX_NET_PIXELS // 10**6} megapixels"
+            )
+        picture = brightened(resized(image, width, height))
+        logits, boxes = self._run(picture)
+        glance = cv2.resize(self._run(_glanced(picture, self._input_px))[0], logits.shape[::-1])
+        levels = rescale(levels_of_logits(np.maximum(logits, glance - _GLANCE_DOUBT)), MASK_STRIDE / zoom, shape)
+        return Opinion(levels, partial(decode_boxes, boxes, BOX_STRIDE / zoom))
+
+    def _run(self, picture: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The person logits and the box maps, without their padding."""
+        height, width = picture.shape[:2]
+        logits, boxes = self._session.run(OUTPUTS, {INPUT: as_input(picture)[None]})
+        if np.isnan(logits).any():
+            raise ModelError("the network's output is not a number")
+        return (
+            logits[0, 0, : -(-height // MASK_STRIDE), : -(-width // MASK_STRIDE)],
+            boxes[0, :, : -(-height // BOX_STRIDE), : -(-width // BOX_STRIDE)],
+        )
+
+
+def _glanced(picture: Pixels, input_px: int) -> Pixels:
+    """In whole cells, so that its map lines up with the picture's."""
+    height, width = (MASK_STRIDE * -(-side * GLANCE_PX // (input_px * MASK_STRIDE)) for side in picture.shape[:2])
+    return resized(picture, width, height)

@@ -1,0 +1,1 @@
+"""`train net`. Only this package imports torch."""

@@ -1,0 +1,46 @@
+"""The recipe behind `train net`: load, fit, export."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from people_bg_seg.io.outputs import finished_as
+from people_bg_seg.training.net.architecture import PersonNet
+from people_bg_seg.training.net.augment import Augmenter
+from people_bg_seg.training.net.checkpoint import imagenet_backbone, load_weights, save_weights
+from people_bg_seg.training.net.examples import load_examples
+from people_bg_seg.training.net.export import export
+from people_bg_seg.training.net.fit import Schedule, choose_device, fit
+
+_QUANTISING_PICTURES = 200
+
+
+@dataclass(frozen=True)
+class Recipe:
+    datasets: list[Path]
+    init: Path | None
+    schedule: Schedule
+    device: str | None
+    threads: int
+    int8: bool
+
+
+def train_net(recipe: Recipe, output: Path, report: Callable[[str], None]) -> None:
+    """Write the ONNX model to `output`, and its weights beside it."""
+    device = choose_device(recipe.device)
+    torch.manual_seed(recipe.schedule.seed)
+    net, progress_file = PersonNet(), output.with_suffix(".unfinished")
+    if not progress_file.exists():
+        load_weights(recipe.init or imagenet_backbone(), net)
+    datasets = load_examples(recipe.datasets)
+    report(f"{sum(map(len, datasets))} images, on {device}")
+    fit(net, datasets, recipe.schedule, device, recipe.threads, progress_file, report)
+    augmenter = Augmenter(datasets, np.random.default_rng(recipe.schedule.seed))
+    pictures = [augmenter.picture(288, 384).pixels[..., :3] for _ in range(_QUANTISING_PICTURES if recipe.int8 else 0)]
+    save_weights(output.with_suffix(".safetensors"), net)
+    with finished_as(output) as partial:
+        partial.write_bytes(export(net, pictures))
+    progress_file.unlink()

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("torch", reason="needs the train extra")
+import torch
+
+from people_bg_seg import ModelError, Segmenter, Settings
+from people_bg_seg.net.boxes import decode_boxes
+from people_bg_seg.net.frame import as_input
+from people_bg_seg.net.model_file import open_session
+from people_bg_seg.packaged import PACKAGED_NET_WEIGHTS, PACKAGED_PARTS
+from people_bg_seg.settings import Provider
+from people_bg_seg.training.net import fit as fitting
+from people_bg_seg.training.net.architecture import PersonNet, normalised
+from people_bg_seg.training.net.augment import Augmenter
+from people_bg_seg.training.net.batches import box_targets
+from people_bg_seg.training.net.checkpoint import load_weights
+from people_bg_seg.training.net.depthwise import depthwise
+from people_bg_seg.training.net.examples import load_examples
+from people_bg_seg.training.net.export import export
+
+from support import cli, photograph, street, write_mask_dataset
+
+torch.set_num_threads(1)
+
+
+def packaged():
+    net = PersonNet()
+    load_weights(PACKAGED_NET_WEIGHTS, net)
+    return net
+
+
+@pytest.mark.parametrize(("size", "stride"), [(3, 1), (5, 1), (3, 2), (5, 2)])
+def test_the_depthwise_gradients_equal_torchs_own(size, stride):
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((2, 19, 7, 10), (19, 1, size, size), (19,))]
+    outputs = depthwise(*inputs, stride), torch.nn.functional.conv2d(*inputs, stride, size // 2, groups=19)
+    ours, theirs = (torch.autograd.grad((output**2).sum(), inputs) for output in outputs)
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-3)
+
+
+def test_box_targets_decode_to_their_boxes():
+    boxes = np.array([[2.2, 3.1, 12.5, 20.4], [20.3, 5.2, 21.4, 7.9]])
+    heat, sides, shares = box_targets(boxes, np.zeros((24, 32), bool))
+    maps = np.concatenate([np.where(heat > 0.6, 9 * heat, -20)[None], np.log(sides.clip(1e-3))])
+    assert np.array(sorted(decode_boxes(maps, 8, 0.5)[0].tolist())) == pytest.approx(8 * boxes, abs=0.1)
+    assert shares.sum() == pytest.approx(2)
+
+
+def test_augmented_boxes_stay_on_their_people(tmp_path):
+    augmenter = Augmenter(load_examples([write_mask_dataset(tmp_path, 3)]), np.random.default_rng(0))
+    boxed = total = 0
+    for picture in (augmenter.picture(256, 288) for _ in range(60)):
+        person = picture.pixels[..., 3] > 127
+        total += person.sum()
+        for x0, y0, x1, y1 in np.rint(picture.boxes).astype(int):
+            boxed += person[y0:y1, x0:x1].sum()
+    assert 0.95 < boxed / total < 1.05
+
+
+def test_the_float_export_equals_torch_and_the_packaged_int8_model_is_close(tmp_path):
+    net, image = packaged().eval(), photograph()[::2, ::2][:, :192].copy()
+    (tmp_path / "float.onnx").write_bytes(export(net, None))
+    expected = net(normalised(torch.from_numpy(image)[None]))[0].detach().numpy()
+    exact, int8 = (
+        open_session(path, [Provider.CPU], 1).run(None, {"image": as_input(image)[None]})[0]
+        for path in (tmp_path / "float.onnx", None)
+    )
+    assert np.abs(exact - expected).max() < 1e-2
+    assert np.abs(int8 - expected.clip(-11.5, 4.5)).mean() < 0.5
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_SAVE_EVERY_S", 0)
+    datasets = load_examples([write_mask_dataset(tmp_path, 3)])
+
+    def train(name, report=lambda _: None, seed=0):
+        net = packaged()
+        fitting.fit(net, datasets, fitting.Schedule(4, 2, 1e-4, seed), torch.device("cpu"), 1, tmp_path / name, report)
+        return net.state_dict()
+
+    def interrupt(line):
+        if line.startswith("step 2"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train("broken", interrupt)
+    with pytest.raises(ModelError, match="other data or options"):
+        train("broken", seed=1)
+    torch.testing.assert_close(train("broken"), train("whole"))
+
+
+def test_fine_tuning_learns_the_users_own_people(tmp_path):
+    write_mask_dataset(tmp_path / "set", 12)
+    options = "--init", "packaged", "--steps", 25, "--batch-size", 4, "--learning-rate", 2e-4, "--threads", 1
+    run = cli("train", "net", "set", "--output", "own.onnx", *options, cwd=tmp_path)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["own.onnx", "own.safetensors", "set"]
+    with pytest.raises(ModelError, match="another net_model"):
+        Segmenter(Settings(net_model=tmp_path / "own.onnx"))
+    image, mask = street([(200, 250, 300)], seed=99)
+    before, after = (
+        np.abs(Segmenter(Settings(method="net", net_model=path, threshold=0.5)).process(image).confidence - mask / 255)
+        for path in (None, tmp_path / "own.onnx")
+    )
+    assert after.mean() < before.mean()
+
+
+def test_a_checkpoint_of_another_kind_is_named():
+    with pytest.raises(ModelError, match=r"parts\.npz: not a usable safetensors"):
+        load_weights(PACKAGED_PARTS, PersonNet())
