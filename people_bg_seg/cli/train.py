@@ -1,3 +1,6 @@
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +8,8 @@ import typer
 
 from people_bg_seg.cli.console import out, progress
 from people_bg_seg.cli.options import Dataset, Overwrite
-from people_bg_seg.errors import InputError
+from people_bg_seg.errors import InputError, SetupError
+from people_bg_seg.settings import Choice
 
 app = typer.Typer(help="Train a model.", no_args_is_help=True)
 
@@ -30,8 +34,7 @@ def parts(
     from people_bg_seg.model_file import save_model
     from people_bg_seg.training.parts import Recipe, train_parts
 
-    if output.suffix.lower() != ".npz":
-        raise InputError(f"{output}: the model's name must end in .npz")
+    _check_suffix(output, ".npz")
     refuse_to_overwrite([output], filter(None, [dataset, calibration, init]), overwrite=overwrite)
     recipe = Recipe(dataset, calibration, crops, init, rounds, tuning_steps, threads, seed)
     # Opened first, so that a path that cannot be written costs no training.
@@ -43,3 +46,87 @@ def parts(
 
         save_model(file, *train_parts(recipe, report))
     out.print(f"Model: {output}")
+
+
+@app.command()
+def bow(
+    dataset: Dataset,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .npz file to write.")],
+    calibration: Annotated[
+        Path | None, typer.Option(help="A data set to fit the scores on. Default: every fifth image, held out.")
+    ] = None,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="The paper's own recipe: GrabCut positives against random crops.")
+    ] = False,
+    threads: Annotated[int, typer.Option(min=1, max=64, help="Threads to train on.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed and data give the same model.")] = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the bag-of-words detector. Boxes are enough as labels."""
+    from people_bg_seg.bow.model import save_bow_model
+    from people_bg_seg.io.outputs import finished_as, refuse_to_overwrite
+
+    with _training_extra():
+        from people_bg_seg.training.bow.recipe import Recipe, train_bow
+
+    _check_suffix(output, ".npz")
+    refuse_to_overwrite([output], filter(None, [dataset, calibration]), overwrite=overwrite)
+    with finished_as(output) as partial, partial.open("wb") as file:
+        save_bow_model(file, train_bow(Recipe(dataset, calibration, paper, threads, seed), out.print))
+    out.print(f"Model: {output}")
+
+
+class Device(Choice):
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+@app.command()
+def net(
+    datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="One or more labelled data sets.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+    init: Annotated[
+        Path | None,
+        typer.Option(help="A .safetensors checkpoint to start from, or `packaged`. Default: an ImageNet backbone."),
+    ] = None,
+    steps: Annotated[int, typer.Option(min=1, help="Training steps.")] = 2000,
+    batch_size: Annotated[int, typer.Option(min=2, max=1024, help="Pictures in each step.")] = 32,
+    learning_rate: Annotated[
+        float | None, typer.Option(min=1e-7, max=0.1, help="The peak. Default: 0.0003, or 0.00005 with --init.")
+    ] = None,
+    int8: Annotated[bool, typer.Option("--int8/--float", help="Float suits GPUs, and int8 CPUs.")] = True,
+    device: Annotated[Device | None, typer.Option(help="Default: CUDA if torch finds it.")] = None,
+    threads: Annotated[int, typer.Option(min=1, max=64, help="Threads to train on, or to feed a GPU.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the new layers and the augmentation.")] = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the person network, and export it. Repeat an interrupted command to resume it."""
+    from people_bg_seg.io.outputs import refuse_to_overwrite
+    from people_bg_seg.packaged import PACKAGED_NET_WEIGHTS
+
+    with _training_extra():
+        from people_bg_seg.training.net.fit import Schedule
+        from people_bg_seg.training.net.recipe import Recipe, train_net
+
+    _check_suffix(output, ".onnx")
+    init = PACKAGED_NET_WEIGHTS if init == Path("packaged") else init
+    inputs = filter(None, [*datasets, init])
+    refuse_to_overwrite([output, output.with_suffix(".safetensors")], inputs, overwrite=overwrite)
+    schedule = Schedule(steps, batch_size, learning_rate or (5e-5 if init else 3e-4), seed)
+    train_net(Recipe(datasets, init, schedule, device and str(device), threads, int8), output, out.print)
+    out.print(f"Model: {output}")
+
+
+@contextmanager
+def _training_extra() -> Iterator[None]:
+    # OpenMP's threads spin while they wait, which on a busy machine makes training ten times as slow.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SetupError(f"this training needs {error.name}; run `pip install '.[train]'` in the checkout") from None
+
+
+def _check_suffix(output: Path, suffix: str) -> None:
+    if output.suffix.lower() != suffix:
+        raise InputError(f"{output}: the model's name must end in {suffix}")

@@ -31,6 +31,7 @@ from people_bg_seg.parts.model import Floats, PartModel
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
 from people_bg_seg.training.examples import Backdrop
+from people_bg_seg.training.held_out import split_held_out
 from people_bg_seg.training.latent_svm import ROOT_ROUNDS, train_part_model
 from people_bg_seg.training.logistics import fit_detection_logistic, fit_member_logistics, sample_member_scores
 from people_bg_seg.training.pedestrians import Pedestrian, pedestrian_classes, pedestrian_from_crop, pedestrians_in
@@ -40,7 +41,6 @@ LEAK = 0.01
 MIN_PEDESTRIANS = 10
 _MAX_PEOPLE_IN_BACKDROP = 9  # data sets stop labelling in crowds
 _MAX_TRIALS = 700
-_HELD_OUT_EVERY = 5
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,7 @@ class Material:
 
 
 def train_parts(recipe: Recipe, report: Callable[[str], None]) -> tuple[PartModel, MaskModel]:
-    samples = read_dataset(recipe.dataset)
-    if recipe.calibration:
-        held_out = read_dataset(recipe.calibration)
-    else:
-        held_out = samples[::_HELD_OUT_EVERY]
-        del samples[::_HELD_OUT_EVERY]
+    samples, held_out = split_held_out(read_dataset(recipe.dataset), recipe.calibration)
     held_out = [sample for sample in held_out if pedestrian_classes(sample.load())[0].any()]
     if not held_out:
         raise InputError(f"{recipe.calibration or recipe.dataset}: no upright person is left to set thresholds on")
@@ -137,7 +132,8 @@ def fit_mask_model(
 
 def _thresholds(parts: PartModel, mask: MaskModel, samples: list[Sample], threads: int) -> Floats:
     variants = itertools.product(THRESHOLD_METHODS, THRESHOLD_EXTENSIONS)
-    segmenters = [Segmenter(Settings(method=m, extension=e, threads=threads), (parts, mask)) for m, e in variants]
+    settings = [Settings(method=m, extension=e, threshold=1, bow=False, threads=threads) for m, e in variants]
+    segmenters = [Segmenter(variant, (parts, mask)) for variant in settings]
     curves = [Curve() for _ in segmenters]
     for sample in samples:
         scene = sample.load()

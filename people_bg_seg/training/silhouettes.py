@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from people_bg_seg.debp.confidence import ConfidenceMapper
-from people_bg_seg.debp.levels import CONFIDENCE_OF_LEVEL
 from people_bg_seg.debp.model import GROUPS, SILHOUETTE_PERSON_ROWS, SILHOUETTE_SHAPE, MaskModel
 from people_bg_seg.io.datasets import Scene
+from people_bg_seg.levels import CONFIDENCE_OF_LEVEL
 from people_bg_seg.offline.metrics import Curve
 from people_bg_seg.parts.boxes import window_boxes
 from people_bg_seg.parts.detector import Detector, Level

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from people_bg_seg import Segmenter, Settings
-from people_bg_seg.model_file import PACKAGED_MODEL, load_model
+from people_bg_seg import Segmenter
+from people_bg_seg.model_file import load_model
+from people_bg_seg.packaged import PACKAGED_PARTS
 from people_bg_seg.parts.detector import Detector
 from people_bg_seg.training.examples import describe
 from people_bg_seg.training.layout import Layout
 from people_bg_seg.training.logistics import fit_logistic
 from people_bg_seg.training.svm import fit_svm, svm_scores
 
-from support import cli, photograph, street, write_mask_dataset
+from support import cli, pedestrian_settings, photograph, street, write_mask_dataset
 
 
 def test_an_examples_svm_score_is_the_detectors_score_for_both_mirrorings():
@@ -52,14 +53,14 @@ def test_training_gives_a_model_that_masks_new_people(tmp_path):
     run = cli("train", "parts", tmp_path, "--output", tmp_path / "own.npz", "--rounds", "1", "--tuning-steps", "20")
     assert run.returncode == 0, run.stderr
     image, mask = street([(200, 250, 300)], seed=99)
-    result = Segmenter(Settings(part_model=tmp_path / "own.npz")).process(image)
+    result = Segmenter(pedestrian_settings(tmp_path / "own.npz")).process(image)
     assert (result.background[mask > 0] > 0).mean() < 0.1
     assert (result.background[mask == 0] > 0).mean() > 0.7
 
 
 def test_init_keeps_the_filters_and_learns_a_new_mask(tmp_path):
     write_mask_dataset(tmp_path, 16, (200, 160))
-    run = cli("train", "parts", tmp_path, "-o", tmp_path / "own.npz", "--init", PACKAGED_MODEL, "--tuning-steps", "5")
+    run = cli("train", "parts", tmp_path, "-o", tmp_path / "own.npz", "--init", PACKAGED_PARTS, "--tuning-steps", "5")
     assert run.returncode == 0, run.stderr
     (parts, mask), (packaged_parts, packaged_mask) = load_model(tmp_path / "own.npz"), load_model()
     assert np.array_equal(parts.parts, packaged_parts.parts)

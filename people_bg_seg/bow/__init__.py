@@ -1,0 +1,1 @@
+"""Tani and Hotta's bag-of-words detector."""

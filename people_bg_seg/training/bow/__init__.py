@@ -1,0 +1,1 @@
+"""`train bow`. Only this package imports scikit-learn."""

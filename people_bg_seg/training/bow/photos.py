@@ -1,0 +1,33 @@
+"""Training images at the detector's working size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from people_bg_seg.bow.picture import working_image
+from people_bg_seg.io.datasets import Sample
+from people_bg_seg.io.images import naming
+from people_bg_seg.net.frame import Pixels
+from people_bg_seg.parts.boxes import Boxes, areas
+from people_bg_seg.parts.model import Floats
+
+FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Photo:
+    image: Pixels
+    boxes: Boxes
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Photo":
+        image = sample.image()
+        with naming(sample.path):
+            working = working_image(image)
+        size = np.tile(working.shape[1::-1], 2)
+        boxes = (np.reshape(sample.boxes(), (-1, 4)) * size / np.tile(image.shape[1::-1], 2)).clip(0, size)
+        return cls(working, boxes[areas(boxes) > 0])
+
+
+def hellinger(counts: Floats) -> Floats:
+    return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
