@@ -1,6 +1,7 @@
 """Labelled data sets: COCO JSON, or an `images/` folder beside a `masks/` folder."""
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,8 +57,23 @@ class Sample:
     annotations: list[dict[str, Any]] | None = None
     size: tuple[int, int] | None = None  # (height, width), where the data set states it
 
-    def load(self) -> Scene:
+    def boxes(self) -> list[tuple[float, float, float, float]]:
+        """The people's boxes, without crowds. It also takes COCO annotations that have no outline."""
+        if self.annotations is None or not all(annotation.get("bbox") for annotation in self.annotations):
+            return [person.box for person in self.load().people if not person.crowd]
+        try:
+            return [_box(annotation["bbox"]) for annotation in self.annotations if not annotation.get("iscrowd")]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.path}: malformed box ({error})") from None
+
+    def image(self) -> NDArray[np.uint8]:
         image = read_image(self.path)
+        with naming(self.path):
+            _check_size(self.size or image.shape[:2], image.shape[:2])
+        return image
+
+    def load(self) -> Scene:
+        image = self.image()
         shape = image.shape[0], image.shape[1]
         if self.annotations is None:
             mask = read_mask(self.label_file)
@@ -65,7 +81,6 @@ class Sample:
                 _check_size(mask.shape, shape)
             return Scene(image, _separate(mask))
         with naming(self.path):
-            _check_size(self.size or shape, shape)
             try:
                 return Scene(image, [_person(annotation, shape) for annotation in self.annotations])
             except InputError:
@@ -91,6 +106,11 @@ def read_dataset(path: Path) -> list[Sample]:
     if not samples:
         raise InputError(f"{path}: the data set has no images")
     return samples
+
+
+def has_only_boxes(samples: list[Sample]) -> bool:
+    annotations = [annotation for sample in samples for annotation in sample.annotations or []]
+    return bool(annotations) and not any(annotation.get("segmentation") for annotation in annotations)
 
 
 def _read_coco(path: Path) -> list[Sample]:
@@ -142,7 +162,7 @@ def _read_mask_folder(folder: Path) -> list[Sample]:
     return samples
 
 
-def _check_size(labelled: tuple[int, ...], actual: tuple[int, int]) -> None:
+def _check_size(labelled: tuple[int, ...], actual: tuple[int, ...]) -> None:
     if tuple(labelled) != actual:
         raise InputError(f"the labels are {labelled[1]}x{labelled[0]}, but the image is {actual[1]}x{actual[0]}")
 
@@ -160,16 +180,22 @@ def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
             raise ValueError("its runs do not add up to the image")
         outline = coco_mask.frPyObjects(outline, *shape)
     extent = coco_mask.toBbox(outline)
-    x, y, width, height = map(float, annotation.get("bbox") or extent)
     keypoints = np.array(annotation.get("keypoints") or [], float).reshape(-1, 3)
     region = _region(*map(int, extent))
     return Person(
-        (x, y, x + width, y + height),
+        _box(annotation.get("bbox") or extent),
         coco_mask.decode(outline)[region] > 0,
         region,
         keypoints if len(keypoints) == 17 and keypoints.any() else None,
         bool(annotation.get("iscrowd")),
     )
+
+
+def _box(corner_and_size: Any) -> tuple[float, float, float, float]:
+    x, y, width, height = map(float, corner_and_size)
+    if not (width >= 0 and height >= 0 and math.isfinite(x + y + width + height)):
+        raise ValueError(f"{[x, y, width, height]} is no box")
+    return x, y, x + width, y + height
 
 
 def _separate(mask: Mask) -> list[Person]:

@@ -56,6 +56,13 @@ def decode_image(source: Path | BinaryIO, *, upright: bool = True) -> NDArray[np
         return cv2.cvtColor(np.asarray(colour.convert("RGB")), cv2.COLOR_RGB2BGR)
 
 
+def decode_16_bits(source: BinaryIO) -> NDArray[np.uint16]:
+    with _decoded(source) as image:
+        if not image.mode.startswith("I") or image.format != "PNG":
+            raise InputError("not a 16-bit grey PNG")
+        return np.asarray(image).astype(np.uint16)
+
+
 @contextmanager
 def naming(path: Path | str) -> Iterator[None]:
     """Put the file's name before any InputError."""

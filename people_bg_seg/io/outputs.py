@@ -1,6 +1,7 @@
 """Writing files so that nothing is lost, and nothing half-written looks finished."""
 
-import os
+import shutil
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from people_bg_seg.errors import InputError
 from people_bg_seg.io.overlay import letterbox
 from people_bg_seg.io.sources import video_path
 
+PARTIAL_PREFIX = ".partial-"
 _JPEG_SIDE, _VIDEO_SIDE = 65_000, 4096
 
 
@@ -31,15 +33,24 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path], *, over
 
 @contextmanager
 def finished_as(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to, which becomes `path` if the block ends well."""
+    """Yield a hidden path for a file or a folder, which becomes `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
+    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:12]}{path.suffix[-8:]}")
     try:
         yield partial
+        if partial.is_dir() and path.is_dir():
+            remove(path)
         if partial.exists():
             partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_image(path: Path, image: NDArray[np.uint8]) -> None:

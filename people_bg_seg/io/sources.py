@@ -1,4 +1,4 @@
-"""Frames from images, folders, videos and webcams."""
+"""The inputs that a user names, and the frames of images, videos and webcams."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from people_bg_seg.errors import InputError
-from people_bg_seg.io.folders import files_below
+from people_bg_seg.io.folders import bags_below, files_below, is_bag_file
 from people_bg_seg.io.images import IMAGE_SUFFIXES, naming, read_image
 from people_bg_seg.limits import check_image_size
 
@@ -22,7 +22,7 @@ OnError = Callable[[InputError], None]
 
 @dataclass(frozen=True)
 class Source:
-    """An image, a video or a webcam."""
+    """An image, a video, a webcam or a bag. The `bags` package reads a bag."""
 
     path: Path
     name: Path  # the path below the folder that the user gave, or else the file's name
@@ -30,7 +30,13 @@ class Source:
 
     @property
     def is_video(self) -> bool:
-        return self.webcam is not None or self.path.suffix.lower() in VIDEO_SUFFIXES
+        return self.webcam is not None or (self.path.suffix.lower() in VIDEO_SUFFIXES and not self.path.is_dir())
+
+    @property
+    def is_bag(self) -> bool:
+        return self.webcam is None and (
+            self.path.suffix.lower() == ".bag" or is_bag_file(self.path) or self.path.is_dir()
+        )
 
     def frames(self) -> Iterator[NDArray[np.uint8]]:
         """Raises InputError, naming the file, after the frames that could be read."""
@@ -57,7 +63,7 @@ class Source:
     def count_and_rate(self) -> tuple[int | None, float]:
         """The number of frames, where the source states it, and their rate in Hz."""
         if not self.is_video or self.webcam is not None:
-            return (None if self.is_video else 1), DEFAULT_RATE_HZ
+            return (None if self.is_video or self.is_bag else 1), DEFAULT_RATE_HZ
         try:
             capture = self._open()
         except InputError:  # `frames` reports it
@@ -86,8 +92,9 @@ def find_sources(inputs: Iterable[Path], on_error: OnError, *, webcams: bool = F
     for path in inputs:
         sources = []
         if path.is_dir():
+            files = files_below(path, IMAGE_SUFFIXES | VIDEO_SUFFIXES) + bags_below(path)
             sources = [
-                Source(file, file.relative_to(path)) for file in files_below(path, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+                Source(file, file.relative_to(path) if file != path else Path(path.resolve().name)) for file in files
             ]
         elif path.is_file():
             sources = [Source(path, Path(path.name))]
@@ -95,21 +102,13 @@ def find_sources(inputs: Iterable[Path], on_error: OnError, *, webcams: bool = F
             sources = [Source(path, path, int(str(path)))]
         if not sources:
             on_error(
-                InputError(f"{path}: {'holds no images or videos' if path.is_dir() else 'no such file or folder'}")
+                InputError(
+                    f"{path}: {'holds no images, videos or bags' if path.is_dir() else 'no such file or folder'}"
+                )
             )
         for source in sources:
             found.setdefault(source.path.absolute(), source)
     return list(found.values())
-
-
-def frames_of(sources: Iterable[Source], on_error: OnError) -> Iterator[tuple[Source, NDArray[np.uint8]]]:
-    """Every frame that can be read."""
-    for source in sources:
-        try:
-            for frame in source.frames():
-                yield source, frame
-        except InputError as error:
-            on_error(error)
 
 
 def count_frames(sources: Iterable[Source], copies: int = 1) -> int | None:

@@ -5,23 +5,18 @@ import numpy as np
 import pytest
 
 from people_bg_seg import InputError
+from people_bg_seg.io.datasets import read_dataset
 from people_bg_seg.io.encodings import decode_compressed, decode_raw
 
-from support import photograph
+from support import message, photograph, shared
 
 BGR = cv2.blur(photograph(), (7, 7))[60:140, 180:300]
 
 
-def message(pixels, encoding, padding=0, **changes):
-    rows = np.pad(np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1), ((0, 0), (0, padding)))
-    fields = {"height": len(pixels), "width": pixels.shape[1], "step": rows.shape[1], "data": rows.tobytes()}
-    return SimpleNamespace(**fields | {"encoding": encoding, "is_bigendian": pixels.dtype.byteorder == ">"} | changes)
-
-
-def mosaic(pattern):
-    pixels = np.empty(BGR.shape[:2], np.uint8)
+def mosaic(pattern, image=BGR):
+    pixels = np.empty(image.shape[:2], np.uint8)
     for (y, x), colour in zip(np.ndindex(2, 2), pattern, strict=True):
-        pixels[y::2, x::2] = BGR[y::2, x::2, "bgr".index(colour)]
+        pixels[y::2, x::2] = image[y::2, x::2, "bgr".index(colour)]
     return pixels
 
 
@@ -90,3 +85,35 @@ def test_compressed_images_follow_the_stored_order(text, stored):
 def test_depth_and_rubbish_are_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         decode_compressed(SimpleNamespace(format=text, data=b"rubbish"))
+
+
+def yuv_message(image, encoding, padding=0):
+    to_yuv = np.array([[0.098, 0.504, 0.257, 16], [0.439, -0.291, -0.148, 128], [-0.071, -0.368, 0.439, 128]])
+    yuv, (height, width) = cv2.transform(image, to_yuv), image.shape[:2]
+    size = {"yuyv": (width // 2, height), "nv24": (width, height)}.get(encoding, (width // 2, height // 2))
+    colour = cv2.resize(yuv[..., 1:], size, interpolation=cv2.INTER_AREA)[..., :: -1 if encoding == "nv21" else 1]
+    if encoding == "yuyv":
+        return message(np.dstack([yuv[..., 0], colour.reshape(height, width)]), encoding, padding)
+    planes = yuv[..., 0], colour.reshape(len(colour), -1)
+    data = b"".join(np.pad(plane, ((0, 0), (0, padding * plane.shape[1] // width))).tobytes() for plane in planes)
+    return message(planes[0], encoding, padding, data=data)
+
+
+@pytest.mark.parametrize("padding", [0, 8])
+@pytest.mark.parametrize("encoding", ["yuyv", "nv12", "nv21", "nv24"])
+def test_every_yuv_layout_gives_the_picture_back(encoding, padding):
+    sent = yuv_message(BGR, encoding, padding)
+    assert cv2.absdiff(decode_raw(sent), BGR).mean() < 1.5
+    sent.data = sent.data[:-3]
+    with pytest.raises(InputError, match="bytes"):
+        decode_raw(sent)
+
+
+def test_the_same_picture_gives_the_same_mask_in_every_colour_encoding(segmenter):
+    images = [cv2.resize(sample.image(), (640, 480)) for sample in read_dataset(shared("people/test"))[::12]]
+    masks = [segmenter.process(image).background for image in images]
+    encoders = [lambda image, name=name: yuv_message(image, name) for name in ("yuyv", "nv21", "nv24")]
+    encoders += [lambda image, name=name: message(mosaic(name, image), f"bayer_{name}8") for name in ("rggb", "gbrg")]
+    for encode in encoders:
+        others = [segmenter.process(decode_raw(encode(image))).background for image in images]
+        assert np.equal(masks, others).mean() >= 0.99

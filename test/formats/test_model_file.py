@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
-from people_bg_seg import ModelError, Segmenter, Settings
-from people_bg_seg.model_file import PACKAGED_MODEL, load_model, save_model
+from people_bg_seg import ModelError, Segmenter
+from people_bg_seg.model_file import load_model, save_model
+from people_bg_seg.packaged import PACKAGED_PARTS
 
-from support import ROOT, street
+from support import ROOT, pedestrian_settings, street
 
 
 def test_a_stored_model_of_format_1_still_masks_people():
     """Never replace this file: it stands for the models that users have. It was trained on drawn figures."""
     image, mask = street([(200, 250, 300)])
-    result = Segmenter(Settings(method="debp-p", part_model=ROOT / "test/formats/part_model_v1.npz")).process(image)
+    result = Segmenter(pedestrian_settings(ROOT / "test/formats/part_model_v1.npz")).process(image)
     assert (result.background[mask > 0] > 0).mean() < 0.1
     assert (result.background[mask == 0] > 0).mean() > 0.7
 
@@ -35,7 +36,7 @@ def test_a_model_survives_saving(tmp_path):
     ],
 )
 def test_a_wrong_model_is_refused_with_its_cause(tmp_path, change, cause):
-    with np.load(PACKAGED_MODEL) as arrays:
+    with np.load(PACKAGED_PARTS) as arrays:
         np.savez(tmp_path / "bad.npz", **dict(arrays) | change)
     with pytest.raises(ModelError, match=rf"bad\.npz.*{cause}"):
         load_model(tmp_path / "bad.npz")
@@ -45,6 +46,6 @@ def test_a_wrong_model_is_refused_with_its_cause(tmp_path, change, cause):
 @pytest.mark.parametrize("length", [None, 0, 5000])
 def test_a_missing_or_cut_file_is_named(tmp_path, name, length):
     if length is not None:
-        (tmp_path / name).write_bytes(PACKAGED_MODEL.read_bytes()[:length])
+        (tmp_path / name).write_bytes(PACKAGED_PARTS.read_bytes()[:length])
     with pytest.raises(ModelError, match=name):
         load_model(tmp_path / name)

@@ -1,0 +1,1 @@
+"""People and background in three dimensions."""

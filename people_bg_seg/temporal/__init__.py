@@ -1,0 +1,1 @@
+"""What one frame takes from those before it."""
