@@ -6,14 +6,30 @@ from typing import TYPE_CHECKING, Any
 from people_bg_seg.errors import InputError, ModelError, PeopleBgSegError
 
 if TYPE_CHECKING:
+    from people_bg_seg.bow.detector import BowDetector
     from people_bg_seg.results import Detection, Result
     from people_bg_seg.segmenter import Segmenter
     from people_bg_seg.settings import Settings
 
-__all__ = ["Detection", "InputError", "ModelError", "PeopleBgSegError", "Result", "Segmenter", "Settings"]
+__all__ = [
+    "BowDetector",
+    "Detection",
+    "InputError",
+    "ModelError",
+    "PeopleBgSegError",
+    "Result",
+    "Segmenter",
+    "Settings",
+]
 
 # Loaded on first use, so that `--help` does not wait for numba.
-_MODULES = {"Detection": "results", "Result": "results", "Segmenter": "segmenter", "Settings": "settings"}
+_MODULES = {
+    "BowDetector": "bow.detector",
+    "Detection": "results",
+    "Result": "results",
+    "Segmenter": "segmenter",
+    "Settings": "settings",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,109 +1,119 @@
 """One frame in, one result out."""
 
 import math
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial, reduce
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from people_bg_seg.debp.confidence import ConfidenceMapper
+from people_bg_seg.bow.detector import BowDetector
+from people_bg_seg.bow.picture import kept_for_later, working_size
 from people_bg_seg.debp.model import MaskModel
 from people_bg_seg.errors import InputError
-from people_bg_seg.limits import MAX_SEARCH_PIXELS, MIN_IMAGE_SIDE_PX, check_image_size
-from people_bg_seg.model_file import load_model
-from people_bg_seg.parts.boxes import detect
-from people_bg_seg.parts.detector import PART_CELL_PX, Chain, Detector, Level, Pixels
-from people_bg_seg.parts.model import Floats, PartModel
+from people_bg_seg.examiner import Examiner
+from people_bg_seg.inputs import check_image, checked_intrinsics
+from people_bg_seg.limits import MIN_IMAGE_SIDE_PX, MIN_PERSON_HEIGHT_PX
+from people_bg_seg.parts.detector import Pixels
+from people_bg_seg.parts.model import PartModel
 from people_bg_seg.parts.search import Search
-from people_bg_seg.results import Detection, Result
+from people_bg_seg.results import Detection, Opinion, Result
 from people_bg_seg.safety.blind import why_blind
-from people_bg_seg.settings import Settings
-
-Totals = list[tuple[float, Floats]]
+from people_bg_seg.safety.calibration import calibrated_threshold
+from people_bg_seg.safety.frozen import FrozenCheck
+from people_bg_seg.safety.ignore_mask import IgnoreMask, outside_of
+from people_bg_seg.settings import SHORT_ADULT_M, Settings
+from people_bg_seg.temporal.memory import Memory
 
 
 class Segmenter:
     """Tells which pixels of a frame are safe background. It may be called from several threads."""
 
     def __init__(self, settings: Settings | None = None, model: tuple[PartModel, MaskModel] | None = None) -> None:
-        """`model` stands in for `settings.part_model`, for one that is not on disk."""
+        """`model` stands in for `settings.part_model`, for one that is not on disk. It needs a `threshold`."""
         self.settings = settings = settings or Settings()
-        self._parts, self._mask = model or load_model(settings.part_model)
-        self.threshold = settings.threshold or self._mask.threshold(settings.method, settings.extension)
-        self._detector = Detector(self._parts)
-        self._mapper = ConfidenceMapper(settings.method, settings.extension, self._parts, self._mask)
+        self._examiner = Examiner(settings, model)
+        self.threshold = settings.threshold or calibrated_threshold(settings, self._examiner.pedestrian_threshold)
+        self._bow = BowDetector(settings.bow_method, settings.bow_model) if settings.bow else None
+        self._ignore_mask = IgnoreMask(settings.ignore_mask) if settings.ignore_mask else None
+        self.forget()
         # OpenCV's own pool would come on top of ours, and break the cap.
         cv2.setNumThreads(1)
-        self._map = ThreadPoolExecutor(settings.threads, "segmenter").map if settings.threads > 1 else map
+
+    def forget(self) -> None:
+        """Start afresh, as for another camera or recording."""
+        self._memory, self._frozen = Memory(self.settings.memory_frames), FrozenCheck()
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame is not slow."""
         image = np.zeros((96, 96), np.uint8)
-        self._examine(image, Search.plan(image.shape, 96))
+        self._examiner.examine(image, Search.plan(image.shape, 96))
+        if self._bow:
+            self._bow.best(image)
+        _ = Result(np.full_like(image, 255), 1).with_depth(np.ones(image.shape, np.float32), np.eye(3)).people_points
 
-    def process(self, image: Pixels) -> Result:
-        """Segment a uint8 image: BGR of shape (H, W, 3), or grey of shape (H, W). Raises InputError for others."""
-        _check(image)
-        search = Search.plan(image.shape, self.settings.min_person_height_px, self.settings.max_person_height_px)
-        if min(image.shape[:2]) < MIN_IMAGE_SIDE_PX or search.min_person > search.max_person:
-            return self._too_small(search)
-        if image.shape[0] * image.shape[1] * self._zoom(search) ** 2 > MAX_SEARCH_PIXELS:
-            raise InputError(
-                f"looking for people of {search.min_person:.0f} px in {search.width}x{search.height} is over the "
-                f"limit of {MAX_SEARCH_PIXELS // 10**6} megapixels after scaling; raise min_person_height_px"
-            )
-        if reason := why_blind(image):
-            return Result.unexamined(image.shape, self.threshold, reason)
-        return self._examine(image, search)
+    def process(
+        self,
+        image: Pixels,
+        stamp: float | None = None,
+        depth: NDArray[np.float32] | None = None,
+        intrinsics: ArrayLike | None = None,
+        *,
+        received: float | None = None,
+    ) -> Result:
+        """Segment one frame. Raises InputError for arguments of another kind than these.
 
-    def _examine(self, image: Pixels, search: Search) -> Result:
-        chains = self._detector.chains(image, search.min_person, search.max_person)
-        grids, totals_by_chain = zip(*self._map(partial(self._scan, search=search), chains), strict=True)
-        totals = [level for chain in totals_by_chain for level in chain]
-        if not totals:
-            return self._too_small(search)
-        levels = self._mapper.finish(reduce(np.maximum, grids), search)
-        return Result(levels, self.threshold, partial(self._detections, totals, search))
+        Args:
+            image: uint8, BGR of shape (H, W, 3) or grey of shape (H, W).
+            stamp: in seconds. Only stamped frames use, and advance, the memory of earlier ones.
+            depth: in metres, aligned to the image, at any resolution. NaN or 0 is invalid.
+            intrinsics: the image's 3x3 camera matrix.
+            received: the time by which a frozen camera is told, if its stamps may freeze too. By default `stamp`.
+        """
+        check_image(image)
+        if stamp is not None and not (isinstance(stamp, int | float | np.number) and math.isfinite(stamp)):
+            raise InputError(f"stamp must be a finite number of seconds, not {stamp!r}")
+        search = self._plan(image.shape, None if intrinsics is None else checked_intrinsics(intrinsics))
+        ignored = self._ignore_mask.fitted(image.shape) if self._ignore_mask else None
+        fits = min(image.shape[:2]) >= MIN_IMAGE_SIDE_PX and self._examiner.fits(search)
+        blind = self._why_blind(image, stamp if received is None else received) if fits else None
+        if fits and not blind and (opinion := self._examiner.examine(image, search)):
+            result = self._conclude(image, opinion, stamp, ignored)
+        else:
+            result = Result.unexamined(image.shape, self.threshold, blind or self._too_small(search))
+        return result if depth is None else result.with_depth(depth, intrinsics)
 
-    def _scan(self, chain: Chain, search: Search) -> tuple[Pixels, Totals]:
-        """The mask and the boxes share one set of part responses, and each level is dropped once used."""
-        totals: Totals = []
+    def _plan(self, shape: tuple[int, ...], intrinsics: NDArray[np.float64] | None) -> Search:
+        settings, smallest = self.settings, None
+        if settings.max_range_m and intrinsics is not None:
+            at_range = intrinsics[1, 1] * SHORT_ADULT_M / settings.max_range_m
+            smallest = min(max(at_range, MIN_PERSON_HEIGHT_PX), shape[0] / 2, settings.max_person_height_px or math.inf)
+        return Search.plan(shape, settings.min_person_height_px or smallest, settings.max_person_height_px)
 
-        def levels() -> Iterator[Level]:
-            for level in self._detector.scan(chain):
-                totals.append((level.cell_px, self._detector.totals(level)))
-                yield level
+    def _why_blind(self, image: Pixels, seconds: float | None) -> str | None:
+        frozen = self.settings.detect_frozen and seconds is not None and self._frozen.is_frozen(image, seconds)
+        return why_blind(image) or (
+            "the camera is frozen: its pixels have not changed for a second" if frozen else None
+        )
 
-        return self._mapper.gather(levels(), search), totals
+    def _conclude(self, image: Pixels, opinion: Opinion, stamp: float | None, ignored: Pixels | None) -> Result:
+        min_score = self.settings.min_detection_score
+        levels = opinion.levels if ignored is None else cv2.subtract(opinion.levels, ignored)
 
-    def _detections(self, totals: Totals, search: Search) -> list[Detection]:
-        slope, intercept = self._mask.whole_logistic.tolist()
-        floor = self.settings.min_detection_score
-        boxes, margins = detect(self._parts, totals, (math.log(floor / (1 - floor)) - intercept) / slope)
-        boxes = boxes.clip(0, [search.width, search.height] * 2)
-        return [
-            Detection((x0, y0, x1, y1), 1 / (1 + math.exp(-slope * margin - intercept)))
-            for (x0, y0, x1, y1), margin in zip(boxes.tolist(), margins.tolist(), strict=True)
-            if x1 > x0 and y1 > y0
-        ]
+        def detect() -> list[Detection]:
+            return outside_of(ignored, opinion.detections(min_score))
 
-    def _zoom(self, search: Search) -> float:
-        return 2 * PART_CELL_PX * self._parts.person_rows / search.min_person
+        by_words: Callable[[], list[Detection]] = list
+        if self._bow and working_size(*image.shape[:2]):
+            by_words = partial(self._bow.detect, kept_for_later(image), levels, self.threshold, min_score)
+        if stamp is None:
+            return Result(levels, self.threshold, detect, by_words, ignored=ignored)
+        levels, tracked = self._memory.advance(image, float(stamp), levels, detect())
+        return Result(levels, self.threshold, tracked.copy, by_words, ignored=ignored)
 
-    def _too_small(self, search: Search) -> Result:
+    def _too_small(self, search: Search) -> str:
         reason = f"the image ({search.width}x{search.height}) is too small to examine"
-        if self.settings.min_person_height_px:
+        if self.settings.method.uses_parts and self.settings.min_person_height_px:
             reason += f" for people of {self.settings.min_person_height_px} px"
-        return Result.unexamined((search.height, search.width), self.threshold, reason)
-
-
-def _check(image: object) -> None:
-    if not isinstance(image, np.ndarray):
-        raise InputError(f"the image must be a NumPy array, not {type(image).__name__}")
-    if image.dtype != np.uint8:
-        raise InputError(f"the image must be uint8, not {image.dtype}")
-    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or image.size == 0:
-        raise InputError(f"the image must have the shape (H, W, 3) for BGR or (H, W) for grey, not {image.shape}")
-    check_image_size(image.shape[1], image.shape[0])
+        return reason

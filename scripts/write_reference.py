@@ -28,7 +28,7 @@ ROS parameters have no null, so there `0` or `""` means unset.
 
 ## Only in the node
 
-These are fixed once the node starts. The others can change while it runs.
+Every setting can change while the node runs, except those marked as fixed.
 
 {node}
 """
@@ -38,9 +38,8 @@ def table(settings: list[Option]) -> str:
     rows = ["| Setting | Values | Default | Meaning |", "|---|---|---|---|"]
     for option in settings:
         default = "unset" if option.default is None else f"`{str(option.default).lower()}`"
-        rows.append(
-            f"| `{option.name}` | {option.allowed or option.kind.__name__.lower()} | {default} | {option.help} |"
-        )
+        values, meaning = option.allowed or option.kind.__name__.lower(), option.help + " Fixed." * option.fixed
+        rows.append(f"| `{option.name}` | {values} | {default} | {meaning} |")
     return "\n".join(rows)
 
 

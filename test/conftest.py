@@ -5,6 +5,8 @@ import pytest
 from people_bg_seg import Segmenter, Settings
 from people_bg_seg.ros.processes import keep_dds_on_loopback
 
+from support import pedestrian_settings
+
 keep_dds_on_loopback()
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
@@ -12,3 +14,8 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 @pytest.fixture(scope="session")
 def segmenter():
     return Segmenter(Settings(threads=1))
+
+
+@pytest.fixture(scope="session")
+def part_segmenter():
+    return Segmenter(pedestrian_settings(threads=1))

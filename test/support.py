@@ -3,11 +3,16 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 from skimage import data
+
+from people_bg_seg import Settings
+from people_bg_seg.model_file import load_model
+from people_bg_seg.settings import Extension, Method
 
 ROOT = Path(__file__).parents[1]
 
@@ -17,6 +22,22 @@ def shared(path):
     if not found.exists():
         pytest.skip(f"needs ../shared/data/{path}, which is not part of the repository")
     return found
+
+
+PART_METHODS = [method for method in Method if not method.uses_net]
+
+
+def pedestrian_settings(part_model=None, **values):
+    """DEBP-P alone, at the threshold that its model stores for upright pedestrians."""
+    threshold = load_model(part_model)[1].threshold(Method.DEBP_P, Extension.SILHOUETTE)
+    return Settings(method="debp-p", part_model=part_model, threshold=threshold, **values)
+
+
+def nothing_seen(image):
+    """A network's opinion that there is nobody."""
+    from people_bg_seg.results import Opinion
+
+    return Opinion(np.zeros(image.shape[:2], np.uint8), lambda _: (np.zeros((0, 4)), np.zeros(0)))
 
 
 def photograph():
@@ -59,6 +80,20 @@ def write_video(path, frames):
         writer.write(frame)
     writer.release()
     return path
+
+
+def message(pixels, encoding, padding=0, **changes):
+    """The fields of a sensor_msgs Image."""
+    rows = np.pad(np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1), ((0, 0), (0, padding)))
+    fields = {"height": len(pixels), "width": pixels.shape[1], "step": rows.shape[1], "data": rows.tobytes()}
+    return SimpleNamespace(**fields | {"encoding": encoding, "is_bigendian": pixels.dtype.byteorder == ">"} | changes)
+
+
+def image_message(header, pixels):
+    from people_bg_seg.ros.messages import build
+    from people_bg_seg.topics import fields
+
+    return build("sensor_msgs/msg/Image", fields.image({"frame_id": header.frame_id}, pixels))
 
 
 def cli(*arguments, cwd=None):

@@ -9,12 +9,12 @@ import sys
 import numpy as np
 import pytest
 
-from people_bg_seg import Segmenter, Settings
-from people_bg_seg.settings import Method
+from people_bg_seg import BowDetector, Segmenter, Settings
 from people_bg_seg.simd.target import FEATURES, PATH
 
-from support import ROOT, photograph, street
+from support import PART_METHODS, ROOT, photograph, street
 
+KERNEL_TESTS = "test/bow/test_bow_kernels.py", "test/depth/test_depth_kernels.py"
 TARGETS = {
     "avx2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+ssse3"},
     "portable": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
@@ -26,11 +26,12 @@ def digest():
     random, summary = np.random.default_rng(0), hashlib.sha256()
     images = [photograph(), street()[0]]
     images += [photograph()[: random.integers(32, 512), : random.integers(32, 512)] for _ in range(12)]
-    for method, smallest in zip(Method, (None, 24, 57, 100, 131, None), strict=True):
+    for method, smallest in zip(PART_METHODS, (None, 24, 57, 100, 131, None), strict=True):
         segmenter = Segmenter(Settings(method=method, min_person_height_px=smallest, min_detection_score=0.05))
         for result in map(segmenter.process, images):
             summary.update(result.confidence.tobytes())
             summary.update(np.round([(*d.box, d.score) for d in result.detections], 4).tobytes())
+    summary.update(np.round([BowDetector().best(image).box for image in images], 4).tobytes())
     return summary.hexdigest()
 
 
@@ -46,7 +47,7 @@ def test_path_is_right_and_gives_the_same_results(target, tmp_path):
         return done.stdout
 
     assert run(__file__).split() == [target.split()[0], digest()]
-    run("-m", "pytest", "-q", "-p", "no:cacheprovider", "test/parts/test_part_kernels.py", "test/debp")
+    run("-m", "pytest", "-q", "-p", "no:cacheprovider", "test/parts/test_part_kernels.py", "test/debp", *KERNEL_TESTS)
 
 
 if __name__ == "__main__":

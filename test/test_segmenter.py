@@ -2,6 +2,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 
@@ -11,21 +12,21 @@ from people_bg_seg.offline.evaluate import Evaluation
 from people_bg_seg.parts.boxes import overlaps
 from people_bg_seg.settings import Extension, Method
 
-from support import photograph, shared, street
+from support import pedestrian_settings, photograph, shared, street
 
 
 @pytest.mark.parametrize("person", [(320, 260, 280), (100, 200, 130), (500, 240, 440), (630, 250, 250)])
-def test_a_person_is_not_background_wherever_they_stand(segmenter, person):
+def test_a_person_is_not_background_wherever_they_stand(part_segmenter, person):
     image, mask = street([person])
-    background = segmenter.process(image).background > 0
+    background = part_segmenter.process(image).background > 0
     assert background[mask > 0].mean() < 0.01
     assert background.mean() > 0.2
 
 
 @pytest.mark.parametrize("size", [(320, 240), (640, 480), (1920, 1080), (481, 853)])
-def test_the_best_box_is_on_the_person_at_any_size(segmenter, size):
+def test_the_best_box_is_on_the_person_at_any_size(part_segmenter, size):
     x, y, height = 0.3 * size[0], 0.55 * size[1], 0.6 * size[1]
-    best = segmenter.process(street([(x, y, height)], size)[0]).detections[0]
+    best = part_segmenter.process(street([(x, y, height)], size)[0]).detections[0]
     truth = np.array([x - 0.17 * height, y - height / 2, x + 0.17 * height, y + height / 2])
     assert overlaps(np.array(best.box), truth) > 0.7
     assert 0.5 < best.score <= 1
@@ -35,7 +36,7 @@ def test_an_empty_room_is_mostly_background_with_no_boxes(segmenter):
     result = segmenter.process(street([])[0])
     assert (result.blind, result.detections) == (None, [])
     assert not result.unknown.any()
-    assert (result.background > 0).mean() > 0.6
+    assert (result.background > 0).mean() > 0.95
 
 
 @pytest.mark.parametrize("extension", Extension)
@@ -56,16 +57,23 @@ def test_a_fixed_threshold_is_obeyed(threshold):
     assert np.array_equal(result.person > 0, result.confidence >= np.float32(threshold))
 
 
-def test_a_mirrored_image_gives_nearly_the_mirrored_confidence(segmenter):
+def test_a_mirrored_image_gives_nearly_the_mirrored_confidence(part_segmenter):
     image = street([(200, 260, 280)])[0]
-    plain, mirrored = segmenter.process(image).confidence, segmenter.process(image[:, ::-1]).confidence
+    plain, mirrored = (part_segmenter.process(view).confidence for view in (image, image[:, ::-1]))
     assert np.corrcoef(plain.ravel(), mirrored[:, ::-1].ravel())[0, 1] > 0.97
 
 
-def test_a_smaller_minimum_height_finds_a_distant_person(segmenter):
+def test_a_smaller_minimum_height_finds_a_distant_person(part_segmenter):
     image = street([(300, 200, 64)])[0]
-    assert segmenter.process(image).detections == []
-    assert len(Segmenter(Settings(min_person_height_px=60)).process(image).detections) == 1
+    assert part_segmenter.process(image).detections == []
+    assert len(Segmenter(pedestrian_settings(min_person_height_px=60)).process(image).detections) == 1
+
+
+def test_a_range_and_intrinsics_set_the_smallest_person():
+    image, intrinsics = street([(300, 200, 64)])[0], [[400, 0, 320], [0, 400, 240], [0, 0, 1]]
+    near, far = (Segmenter(pedestrian_settings(max_range_m=metres)) for metres in (3, 10))
+    assert len(far.process(image, intrinsics=intrinsics).detections) == 1
+    assert far.process(image).detections == near.process(image, intrinsics=intrinsics).detections == []
 
 
 def test_strides_and_threads_change_nothing(segmenter):
@@ -83,15 +91,16 @@ def test_grey_equals_colourless_bgr(segmenter):
     assert np.array_equal(segmenter.process(grey).confidence, segmenter.process(np.dstack([grey] * 3)).confidence)
 
 
-def test_a_result_outlives_its_image_and_later_frames(segmenter):
-    image = street()[0]
+@pytest.mark.parametrize("side", [512, 1200])
+def test_a_result_outlives_its_image_and_later_frames(segmenter, side):
+    image = cv2.resize(photograph(), (side, side))
     expected = segmenter.process(image)
-    confidence, detections = expected.confidence, expected.detections
+    confidence, detections, by_words = expected.confidence, expected.detections, expected.bow_detections
     result = segmenter.process(image)
     image[:], result.background[:] = 0, 7
-    segmenter.process(photograph())
+    segmenter.process(street()[0])
     assert np.array_equal(result.confidence, confidence)
-    assert result.detections == detections
+    assert (result.detections, result.bow_detections) == (detections, by_words)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +122,7 @@ def test_a_bad_image_is_refused_with_its_cause(segmenter, image, cause):
 def test_the_library_imports_no_ros_and_nothing_for_training():
     code = (
         "import sys; from people_bg_seg import Segmenter; Segmenter().warm_up();"
-        "assert not {'rclpy', 'matplotlib', 'people_bg_seg.training'} & set(sys.modules)"
+        "assert not {'rclpy', 'matplotlib', 'torch', 'sklearn', 'people_bg_seg.training'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

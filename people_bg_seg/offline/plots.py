@@ -19,7 +19,7 @@ def plot_curves(evaluations: list[Evaluation], path: Path) -> None:
     figure.suptitle("Background kept against leak; a dot marks the threshold in use")
     for axes, scale in zip(figure.subplots(1, 2), ("linear", "log"), strict=True):
         for evaluation in evaluations:
-            (line,) = axes.plot(*evaluation.curve.points(), label=str(evaluation.segmenter.settings.method))
+            (line,) = axes.plot(*evaluation.curve.points(), label=evaluation.name)
             leak, kept = evaluation.operating_point()
             axes.plot(max(leak, 1e-4), kept, "o", color=line.get_color(), clip_on=False)
         axes.set(xscale=scale, xlim=(1e-4, 1), ylim=(0, 1), xlabel="Leak", ylabel="Background kept")
@@ -33,10 +33,10 @@ def plot_curves(evaluations: list[Evaluation], path: Path) -> None:
 def plot_worst_frames(evaluation: Evaluation, path: Path) -> None:
     """The frames that leak the most person pixels."""
     figure = Figure(figsize=(13, 7.5), layout="constrained")
-    figure.suptitle(f"{evaluation.segmenter.settings.method}: violet is not background, yellow is leaked person")
+    figure.suptitle(f"{evaluation.name}: violet is not background, yellow is leaked person")
     worst = sorted(evaluation.frames, key=lambda frame: (-frame.leaked, frame.kept))[:_WORST_FRAMES]
     for number, frame in enumerate(worst, 1):
-        scene = frame.sample.load()
+        scene = evaluation.seen(frame.sample.load())
         result = evaluation.segmenter.process(scene.image)
         picture = bgr_copy(scene.image)
         tint(picture, result.person, PERSON_BGR)

@@ -57,7 +57,7 @@ def test_only_large_enough_people_count_as_missed():
         ghost = np.zeros(mask.shape, bool)
         ghost[100 : 100 + height, x : x + 20] = True
         people.append(Person((x, 100, x + 20, 100 + height), ghost, np.s_[:, :]))
-    evaluation = Evaluation(Settings(threshold=0.4))
+    evaluation = Evaluation(Settings(method="debp-p", threshold=0.4))
     evaluation.add(Sample(Path(), Path()), Scene(image, people))
     summary = evaluation.summary()
     assert (summary["people"], summary["missed_people"]) == (2, 1)

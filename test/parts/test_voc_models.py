@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from people_bg_seg import ModelError, Segmenter, Settings
+from people_bg_seg import ModelError, Segmenter
 from people_bg_seg.io.datasets import read_dataset
 from people_bg_seg.io.images import read_image
 from people_bg_seg.model_file import load_model
@@ -12,7 +12,7 @@ from people_bg_seg.parts.detector import Detector, to_planes
 from people_bg_seg.training.layout import HOG_MIRROR
 
 from naive import parts as naive
-from support import shared, street
+from support import pedestrian_settings, shared, street
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_reference_scores_match_floating_point_with_unbounded_parts(reference):
 
 
 def test_reference_model_finds_the_labelled_people_of_tud_campus(reference):
-    evaluation = Evaluation(Settings(part_model=reference))
+    evaluation = Evaluation(pedestrian_settings(reference))
     for sample in read_dataset(shared("tud_campus"))[::3]:
         evaluation.add(sample, sample.load())
     summary = evaluation.summary()
@@ -78,7 +78,7 @@ def test_components_of_different_sizes_share_one_window(tmp_path):
     assert parts.boxes.tolist() == [[1, 0, 5, 11], [0, 2, 6, 9]]
     assert parts.anchors.tolist() == [[[2, 0], [4, 8]], [[0, 4], [2, 12]]]
     assert parts.biases.tolist() == [-1.5, -1.5]
-    assert Segmenter(Settings(part_model=path)).process(street()[0]).blind is None
+    assert Segmenter(pedestrian_settings(path)).process(street()[0]).blind is None
 
 
 def test_release_5_is_refused_by_name(tmp_path):

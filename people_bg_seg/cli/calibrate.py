@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from people_bg_seg.cli.console import out, progress
+from people_bg_seg.cli.options import Dataset, Overwrite, with_settings
+from people_bg_seg.errors import InputError
+from people_bg_seg.settings import Settings
+
+
+@with_settings
+def calibrate(
+    settings: Settings,
+    dataset: Dataset,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The JSON file to write.")],
+    all_methods: Annotated[
+        bool, typer.Option("--all-methods", help="Make tables for every method and every net_input_px.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find the thresholds that keep the leak on your own labelled images within a budget."""
+    from people_bg_seg.io.datasets import read_dataset
+    from people_bg_seg.io.images import naming
+    from people_bg_seg.io.outputs import finished_as, refuse_to_overwrite
+    from people_bg_seg.levels import first_level_reaching
+    from people_bg_seg.offline.calibrate import Calibration, variants
+    from people_bg_seg.safety.calibration import check_support, tables_as_json
+
+    if settings.threshold:
+        raise InputError("calibrate finds the threshold; give it --leak-budget, not --threshold")
+    samples = read_dataset(dataset)
+    inputs = {path for sample in samples for path in (sample.path, sample.label_file)}
+    refuse_to_overwrite([output], inputs | settings.files, overwrite=overwrite)
+    calibrations = [Calibration(variant) for variant in variants(settings, everything=all_methods)]
+    with progress("Calibrating", len(samples)) as advance:
+        for sample in samples:
+            scene = sample.load()
+            with naming(sample.path):
+                for calibration in calibrations:
+                    calibration.add(scene)
+            advance()
+    with naming(dataset):
+        check_support(min(calibration.images_with_people for calibration in calibrations), settings.leak_budget)
+    tables = [calibration.table() for calibration in calibrations]
+    with finished_as(output) as partial:
+        partial.write_text(tables_as_json(tables))
+
+    threshold = tables[0].threshold(settings.leak_budget)
+    leak, kept = calibrations[0].leak_and_kept(first_level_reaching(threshold))
+    out.print(f"{settings.method} at a budget of {settings.leak_budget:g}, from {tables[0].images} images with people:")
+    out.print(f"threshold {threshold:.3g}, which leaks {leak:.2%} here and keeps {kept:.1%} of the background.")
+    out.print("This is an estimate for scenes like these, and no safety certificate.")
+    out.print(f"Calibration: {output}")

@@ -1,0 +1,34 @@
+"""`debp-p+net`: the network's opinion, overruled wherever DEBP-P is confident."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+
+from people_bg_seg.parts.boxes import MAX_BOXES, Boxes, Scores, areas, intersections
+from people_bg_seg.results import Opinion
+
+# From a level of DEBP-P's confidence to the fused level that it is worth. `scripts/fit_fusion.py` fits the knots.
+_KNOTS = {200: 0, 243: 175, 253: 185, 255: 255}
+_WORTH = np.rint(np.interp(np.arange(256), list(_KNOTS), list(_KNOTS.values()))).astype(np.uint8)
+_PART_BOX_WORTH = 0.55
+
+
+def fuse(net: Opinion, parts: Opinion) -> Opinion:
+    return Opinion(cv2.max(net.levels, cv2.LUT(parts.levels, _WORTH)), partial(_merged_boxes, net, parts))
+
+
+def _merged_boxes(net: Opinion, parts: Opinion, min_score: float) -> tuple[Boxes, Scores]:
+    """The network's boxes, and at a discount those of the part model that no better one covers by over half."""
+    boxes, scores = net.boxes(min_score)
+    if min_score >= _PART_BOX_WORTH:
+        return boxes, scores
+    extra, extra_scores = parts.boxes(min_score / _PART_BOX_WORTH)
+    extra_scores = _PART_BOX_WORTH * extra_scores
+    new = [
+        not (intersections(boxes[scores >= score], box) > 0.5 * areas(box)).any()
+        for box, score in zip(extra, extra_scores, strict=True)
+    ]
+    boxes, scores = np.concatenate([boxes, extra[new]]), np.concatenate([scores, extra_scores[new]])
+    best = np.argsort(-scores, kind="stable")[:MAX_BOXES]
+    return boxes[best], scores[best]
