@@ -20,14 +20,16 @@ def bench(
 ) -> None:
     """Time image to mask at several sizes, and at VGA against a peer."""
     from people_bg_seg.io.sample_clip import sample_clip
-    from people_bg_seg.io.sources import find_sources, frames_of
+    from people_bg_seg.io.sources import find_sources
     from people_bg_seg.offline.bench import SIZES, time_sizes
+    from people_bg_seg.offline.playlist import items_of
     from people_bg_seg.simd.target import PATH
 
     failures = Failures()
     if inputs:
-        found = frames_of(find_sources(inputs, failures, webcams=True), failures)
-        images = [image for _, image in itertools.islice(found, frames)]
+        items = items_of(find_sources(inputs, failures, webcams=True), failures)
+        found = (item.content for item in items if item.role == "image" and item.content is not None)
+        images = list(itertools.islice(found, frames))
     else:
         images = list(sample_clip(frames))
     if not images:

@@ -1,16 +1,17 @@
 """The commands that need ROS."""
 
+import dataclasses
 import itertools
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from people_bg_seg.cli.console import Failures, out, progress
-from people_bg_seg.cli.options import OptionalInputs, with_settings
+from people_bg_seg.cli.options import DepthTopic, InfoTopic, OptionalInputs, Overwrite, with_settings
 from people_bg_seg.errors import InputError, SetupError
 from people_bg_seg.settings import Settings
 
@@ -18,20 +19,25 @@ if TYPE_CHECKING:
     from people_bg_seg.ros.demo import Measurements
 
 Rate = Annotated[
-    float | None, typer.Option(min=0.01, max=1000, help="Frames per second. Default: a video's own, or 30.")
+    float | None, typer.Option(min=0.01, max=1000, help="Frames per second. Default: a recording's own, or 30.")
 ]
 Frames = Annotated[int | None, typer.Option(min=1, help="Publish exactly this many frames, looping if need be.")]
+BagTopic = Annotated[str | None, typer.Option(help="A bag's camera. Default: its only one.")]
 _SAMPLE_FRAMES = 180
 _FEW_STILLS = 20  # the demo shows each of this few for a second
 
 
 def play(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Images, folders, videos or a webcam number.")
+        list[Path], typer.Argument(metavar="INPUT...", help="Images, folders, videos, bags or a webcam number.")
     ],
     topic: Annotated[str, typer.Option(help="Where to publish.")] = "image",
     frame_id: Annotated[str, typer.Option(help="The headers' frame.")] = "camera_optical_frame",
+    bag_topic: BagTopic = None,
+    depth_topic: DepthTopic = None,
+    info_topic: InfoTopic = None,
     rate: Rate = None,
+    speed: Annotated[float, typer.Option(min=0.01, max=100, help="Times the recorded speed.")] = 1,
     frames: Frames = None,
     loop: Annotated[bool, typer.Option("--loop", help="Start again at the end.")] = False,
     hold: Annotated[int, typer.Option(min=1, help="Publish each frame this many times.")] = 1,
@@ -40,34 +46,37 @@ def play(
     clock: Annotated[bool, typer.Option("--clock", help="Publish /clock, and stamp frames with it.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress bar.")] = False,
 ) -> None:
-    """Publish files or a webcam as a ROS camera."""
+    """Publish files, bags or a webcam as a ROS camera."""
     from people_bg_seg.ros.runtime import running_ros
 
     failures, published = Failures(), 0
     with running_ros([]) as stop:
-        from people_bg_seg.io.sources import count_frames, find_sources, frames_of
+        from people_bg_seg.io.sources import count_frames, find_sources
+        from people_bg_seg.offline.playlist import Item, items_of
         from people_bg_seg.ros.player import Player
 
         sources = find_sources(inputs, failures, webcams=True)
-        periods = {source: 1 / (rate or source.count_and_rate()[1]) for source in sources}
 
-        def timed_frames() -> Iterator[tuple[Any, float]]:
+        def items() -> Iterator[Item]:
             while True:
                 before = published
-                for source, image in frames_of(sources, failures):
-                    yield from [(image, periods[source])] * hold
+                for item in items_of(sources, failures, (bag_topic, depth_topic, info_topic)):
+                    is_image = item.role == "image"
+                    timed = dataclasses.replace(item, delay_s=is_image / rate) if rate else item
+                    yield from [timed] * (hold if is_image else 1)
                 if not (loop or frames) or published == before:
                     return
 
-        player = Player(topic, frame_id, stop, best_effort=best_effort, clock=clock)
+        bags = any(source.is_bag for source in sources)
+        player = Player(topic, frame_id, stop, best_effort=best_effort, clock=clock, bags=bags)
         if wait and sources:
             player.wait_for_subscriber()
         total = frames or (None if loop else count_frames(sources, hold))
         with progress("Playing", total, quiet=quiet) as advance:
-            for _ in player.play(itertools.islice(timed_frames(), frames)):
+            for _ in itertools.islice(player.play(items(), speed), frames):
                 published += 1
                 advance()
-        player.destroy_node()
+        player.finish()
     out.print(f"{published} frames published")
     failures.exit_if_any()
 
@@ -78,6 +87,7 @@ def demo(
     inputs: OptionalInputs = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The video to write.")] = Path("out/demo.mp4"),
     video: Annotated[bool, typer.Option(help="Without it, only the mask is subscribed to.")] = True,
+    topic: BagTopic = None,
     rate: Rate = None,
     frames: Frames = None,
 ) -> None:
@@ -102,10 +112,12 @@ def demo(
             raise errors[0]  # otherwise the camera reports them
         refuse_to_overwrite([output], (source.path for source in sources), overwrite=True)
         shown_rate = rate or sources[0].count_and_rate()[1]
-        stills = len(sources) <= _FEW_STILLS and not any(source.is_video for source in sources)
+        stills = len(sources) <= _FEW_STILLS and not any(source.is_video or source.is_bag for source in sources)
         hold = max(1, round(shown_rate)) if stills else 1
         arguments = [
-            f"--{name}={value}" for name, value in {"rate": rate, "frames": frames, "hold": hold}.items() if value
+            f"--{name}={value}"
+            for name, value in {"rate": rate, "frames": frames, "hold": hold, "bag-topic": topic}.items()
+            if value
         ]
         arguments += ["--", *map(str, inputs)]
 
@@ -135,6 +147,57 @@ def print_measurements(measured: "Measurements") -> None:
     out.print(f"Latency:  median {median:.1f} ms, p99 {p99:.1f} ms, from the camera's publish to the mask's arrival")
     settled, last = memory[len(memory) // 10], memory[-1]
     out.print(f"Memory:   {settled:.0f} MB a tenth of the way in, {last:.0f} MB at the end, peak {memory.max():.0f} MB")
+
+
+def record(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The bag's folder.")],
+    node: Annotated[str, typer.Option(help="The node whose topics to record.")] = "/people_bg_seg",
+    depth: Annotated[bool, typer.Option("--depth", help="Also record the topics that need depth.")] = False,
+    sim_time: Annotated[bool, typer.Option("--sim-time", help="Take the time from /clock.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Record a running node's topics in an MCAP bag, until Ctrl-C."""
+    from people_bg_seg.ros.runtime import running_ros
+
+    with running_ros([]) as stop:
+        from people_bg_seg.bags.writer import writing_bag
+        from people_bg_seg.io.outputs import refuse_to_overwrite
+        from people_bg_seg.ros import recorder
+
+        refuse_to_overwrite([output], [], overwrite=overwrite)
+        if output.exists() and not (output / "metadata.yaml").exists():
+            raise InputError(f"{output}: this is no bag, so it is not replaced; choose another output")
+        with writing_bag(output) as writer:
+            count = recorder.record(node, writer, stop, depth=depth, sim_time=sim_time)
+    out.print(f"{count} messages recorded in {output}")
+
+
+def doctor(
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to listen to each camera.")] = 3,
+) -> None:
+    """Look at the live ROS graph, and say why no mask arrives and how to fix it."""
+    from people_bg_seg.ros.runtime import running_ros
+
+    with running_ros([]) as stop:
+        from people_bg_seg.ros.doctor import findings, no_node
+        from people_bg_seg.ros.survey import survey
+
+        seen = survey(seconds, stop)
+    if stop.requested:
+        raise typer.Exit(130)
+    reports = {
+        f"{node.name}: {len(node.stamps)} images on {node.topic} and {node.masks} masks in {seconds:g} s": findings(
+            node, seen
+        )
+        for node in seen.sightings
+    } or {"No node:": [no_node(seen)]}
+    for title, found in reports.items():
+        out.print(title)
+        for finding in found:
+            out.print(f"  {'Problem' if finding.fatal else 'Warning'}: {finding.cause}\n  Fix: {finding.fix}")
+        if not found:
+            out.print("  Nothing is wrong.")
+    raise typer.Exit(any(finding.fatal for found in reports.values() for finding in found))
 
 
 def install_vision_msgs() -> None:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from people_bg_seg.cli import bench, evaluate, live, segment, train
+from people_bg_seg.cli import bench, calibrate, evaluate, live, segment, train
 from people_bg_seg.cli.console import print_error
 from people_bg_seg.errors import PeopleBgSegError
 
@@ -15,7 +15,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (segment.segment, evaluate.evaluate, live.play, live.demo, bench.bench, live.install_vision_msgs):
+for command in (
+    segment.segment,
+    evaluate.evaluate,
+    calibrate.calibrate,
+    live.play,
+    live.record,
+    live.demo,
+    live.doctor,
+    bench.bench,
+    live.install_vision_msgs,
+):
     app.command()(command)
 app.add_typer(train.app, name="train")
 

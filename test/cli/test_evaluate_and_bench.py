@@ -20,6 +20,18 @@ def test_evaluate_scores_every_method_and_draws_its_plots(tmp_path):
     assert (best["people"], best["missed_people"], best["box_ap50"]) == (3, 0, 1)
     for name in "curves", "worst_frames":
         assert cv2.imread(str(tmp_path / f"out/evaluation/{name}.png")).std() > 10
+    assert (tmp_path / "out/evaluation/report.html").read_text().count("data:image/png") == 2
+
+
+def test_evaluate_scores_each_robot_view_with_intervals(tmp_path):
+    write_mask_dataset(tmp_path / "set", 4)
+    run = cli("evaluate", "set", "--views", "--json", "scores.json", cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert [score["view"] for score in scores] == [None, "lying", "low", "dark", "blur", "grey"]
+    for score in scores:
+        low, high = score["intervals"]["background_kept"]
+        assert low <= score["background_kept"] <= high
 
 
 def test_evaluate_names_a_bad_image_and_scores_the_rest(tmp_path):

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import cv2
@@ -77,9 +78,22 @@ def test_inputs_are_never_overwritten(tmp_path):
 def test_earlier_output_is_replaced_only_on_request(tmp_path):
     command = "segment", write(tmp_path / "a.png"), "--output", tmp_path / "out"
     assert cli(*command).returncode == 0
-    assert "--overwrite" in cli(*command).stderr
+    assert "skipped" in cli(*command).stdout
+    assert "--overwrite" in cli(*command, "--threshold", "1e-9").stderr
+    assert "--overwrite" in cli("segment", write(tmp_path / "other/a.png"), "--output", tmp_path / "out").stderr
     assert cli(*command, "--overwrite", "--threshold", "1e-9").returncode == 0
     assert not cv2.imread(str(tmp_path / "out/masks/a.png")).any()
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text(tmp_path):
+    write(tmp_path / "in/<img src=x onerror=alert(1)>.png")
+    (tmp_path / "in/<b>.png").write_text("broken")
+    cli("segment", "in", "--output", "out", cwd=tmp_path)
+    page = (tmp_path / "out/report.html").read_text()
+    assert "&lt;img src=x onerror=alert(1)&gt;.png: 1 found" in page
+    assert "&lt;b&gt;.png: not a readable image" in page
+    assert {source[:15] for source in re.findall(r'<img src="?([^ "]*)', page)} == {"data:image/jpeg"}
+    assert all(word in page for word in ("<svg", "leak_budget", "Blind"))
 
 
 def test_a_bad_setting_or_model_is_one_line(tmp_path):

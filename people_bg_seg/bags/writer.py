@@ -1,0 +1,56 @@
+"""An MCAP bag that appears only when it is whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rosbags import interfaces
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+
+from people_bg_seg.bags.types import build, typestore
+from people_bg_seg.io.outputs import finished_as
+from people_bg_seg.topics.fields import Fields
+from people_bg_seg.topics.table import LABEL_INFO
+
+_UNSET = interfaces.QosTime(0, 0)
+_LATCHED = interfaces.Qos(
+    interfaces.QosHistory.KEEP_LAST,
+    1,
+    interfaces.QosReliability.RELIABLE,
+    interfaces.QosDurability.TRANSIENT_LOCAL,
+    _UNSET,
+    _UNSET,
+    interfaces.QosLiveliness.AUTOMATIC,
+    _UNSET,
+    False,
+)
+
+
+class BagWriter:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._connections: dict[str, Any] = {}
+
+    def write(self, topic: str, kind: str, time_ns: int, content: Fields | bytes) -> None:
+        """`content` is a message's fields, or its CDR bytes."""
+        if topic not in self._connections:
+            qos = [_LATCHED] if kind == LABEL_INFO else []
+            self._connections[topic] = self._writer.add_connection(
+                topic, kind, typestore=typestore(), offered_qos_profiles=qos
+            )
+        data = content if isinstance(content, bytes) else typestore().serialize_cdr(build(kind, content), kind)
+        self._writer.write(self._connections[topic], time_ns, data)
+
+
+@contextmanager
+def writing_bag(folder: Path) -> Iterator[BagWriter]:
+    with finished_as(folder) as partial:
+        # The storage file is named after its folder, so write it under the final name and move it up.
+        writer = Writer(partial / folder.name, version=8, storage_plugin=StoragePlugin.MCAP)
+        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        with writer:
+            yield BagWriter(writer)
+        for file in list(writer.path.iterdir()):
+            file.rename(partial / file.name)
+        writer.path.rmdir()

@@ -1,0 +1,1 @@
+"""What the node publishes and how it gets there, without ROS, so that bags go the same way."""
