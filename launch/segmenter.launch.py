@@ -1,44 +1,27 @@
-"""Start the segmenter on one camera. Every setting is an argument, and overrides `params_file` when given."""
+"""Start a segmenter for each camera. Every setting is an argument."""
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
-from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
-from launch_ros.substitutions import FindPackageShare
+from launch.actions import OpaqueFunction
 
-from launch import LaunchContext, LaunchDescription
-from people_bg_seg.ros.parameters import NodeSettings, parameter_default
-from people_bg_seg.settings import Settings, options
-
-OPTIONS = options(Settings) + options(NodeSettings)
+from launch import LaunchDescription
+from people_bg_seg.ros import launching
 
 
-def segmenter(context: LaunchContext) -> list[Node]:
+def start(context):
     given = context.launch_configurations
-    kinds = {option.name: type(parameter_default(option)) for option in OPTIONS} | {"use_sim_time": bool}
-    overrides = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kinds[name]) for name in kinds if given[name]
-    }
-    node = Node(
-        package="people_bg_seg",
-        executable="segmenter_node",
-        namespace=given["namespace"],
-        remappings=[("image", given["image"])],
-        parameters=[given["params_file"], overrides],
-        output="screen",
+    namespaces = (
+        "/".join(filter(None, [given["namespace"], camera.strip()])) for camera in given["cameras"].split(",")
     )
-    return [node]
+    nodes = [launching.segmenter(context, namespace) for namespace in namespaces]
+    return [*nodes, launching.rviz(launching.is_set(context, "use_sim_time"))]
 
 
-def generate_launch_description() -> LaunchDescription:
-    defaults = PathJoinSubstitution([FindPackageShare("people_bg_seg"), "config", "default.yaml"])
+def generate_launch_description():
     return LaunchDescription(
         [
-            DeclareLaunchArgument("image", default_value="image", description="The camera's base topic."),
-            DeclareLaunchArgument("namespace", default_value="", description="The node's namespace."),
-            DeclareLaunchArgument("params_file", default_value=defaults, description="A YAML file of parameters."),
-            DeclareLaunchArgument("use_sim_time", default_value="", description="Take the time from /clock."),
-            *(DeclareLaunchArgument(option.name, default_value="", description=option.help) for option in OPTIONS),
-            OpaqueFunction(function=segmenter),
+            *launching.topic_arguments(),
+            launching.argument("cameras", "", "Namespaces with commas between. Each gets a node of its own."),
+            launching.argument("use_sim_time", "", "Take the time from /clock."),
+            *launching.setting_arguments(),
+            OpaqueFunction(function=start),
         ]
     )

@@ -1,49 +1,47 @@
-"""Results as ROS messages."""
+"""rclpy's message classes, filled from plain fields."""
 
 import array
+import functools
+import importlib
+import importlib.util
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from numpy.typing import NDArray
-from sensor_msgs.msg import Image
 
-from people_bg_seg.results import Detection
-from people_bg_seg.ros.health import Report
+from people_bg_seg.topics.fields import Fields
+from people_bg_seg.topics.health import Report
 
-try:
-    from vision_msgs import msg as vision_msgs
-except ImportError:  # the masks do not need it
-    vision_msgs = None
-
-DETECTIONS_TYPE = vision_msgs.Detection2DArray if vision_msgs else None
+HAS_VISION_MSGS = importlib.util.find_spec("vision_msgs") is not None  # the masks do not need it
 
 
-def image_message(header: Any, pixels: NDArray[np.uint8]) -> Image:
-    """mono8 for (H, W), bgr8 for (H, W, 3)."""
-    height, width = pixels.shape[:2]
-    encoding = "mono8" if pixels.ndim == 2 else "bgr8"
-    message = Image(header=header, height=height, width=width, encoding=encoding, step=pixels.size // height)
-    # rclpy checks any other sequence element by element.
-    data = array.array("B")
-    data.frombytes(np.ascontiguousarray(pixels).data.cast("B"))
-    message.data = data
-    return message
+@functools.cache
+def message_class(kind: str) -> Any:
+    """For `package/msg/Name`. None if that needs the missing vision_msgs."""
+    package, *_, name = kind.split("/")
+    if package == "vision_msgs" and not HAS_VISION_MSGS:
+        return None
+    return getattr(importlib.import_module(f"{package}.msg"), name)
 
 
-def detections_message(header: Any, detections: list[Detection]) -> Any:
-    message = vision_msgs.Detection2DArray(header=header)
-    for detection in detections:
-        x0, y0, x1, y1 = detection.box
-        centre = vision_msgs.Pose2D(position=vision_msgs.Point2D(x=(x0 + x1) / 2, y=(y0 + y1) / 2))
-        hypothesis = vision_msgs.ObjectHypothesis(class_id="person", score=detection.score)
-        message.detections.append(
-            vision_msgs.Detection2D(
-                header=header,
-                bbox=vision_msgs.BoundingBox2D(center=centre, size_x=x1 - x0, size_y=y1 - y0),
-                results=[vision_msgs.ObjectHypothesisWithPose(hypothesis=hypothesis)],
-            )
-        )
+def build(kind: str, fields: Fields) -> Any:
+    return _fill(message_class(kind)(), fields)
+
+
+def _fill(message: Any, fields: Fields) -> Any:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            _fill(getattr(message, name), value)
+        elif isinstance(value, np.ndarray):
+            # rclpy checks any other sequence element by element.
+            data = array.array("B")
+            data.frombytes(value.data)
+            setattr(message, name, data)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            kind = message.get_fields_and_field_types()[name].removeprefix("sequence<").removesuffix(">")
+            setattr(message, name, [build(kind, item) for item in value])
+        else:
+            setattr(message, name, value)
     return message
 
 

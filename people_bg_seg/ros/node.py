@@ -8,25 +8,21 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from sensor_msgs.msg import CompressedImage, Image
 
 from people_bg_seg.errors import PeopleBgSegError
-from people_bg_seg.model_file import load_model
-from people_bg_seg.ros.camera import CameraSubscription
-from people_bg_seg.ros.frames import FrameHandler
-from people_bg_seg.ros.health import Health, Level, Report
-from people_bg_seg.ros.messages import DETECTIONS_TYPE, diagnostics_message
+from people_bg_seg.ros.messages import HAS_VISION_MSGS, diagnostics_message
 from people_bg_seg.ros.outputs import Outputs
-from people_bg_seg.ros.parameters import NodeSettings, Transport, from_parameters, parameter_default
-from people_bg_seg.ros.worker import Worker
+from people_bg_seg.ros.parameters import NodeSettings, from_parameters, parameter_default
+from people_bg_seg.ros.pipeline import Pipeline, image_topic
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings, options
 from people_bg_seg.simd.target import PATH
+from people_bg_seg.topics.health import Health, Level, Report
 
 _TICK_S = 0.2
 _DIAGNOSTICS_PERIOD_S = 0.9  # the first tick after this makes it 1 Hz
 _NO_VISION_MSGS = (
-    "vision_msgs is missing, so ~/detections is off; install it, or run `people-bg-seg install-vision-msgs`"
+    "vision_msgs is missing, so the detections are off; install it, or run `people-bg-seg install-vision-msgs`"
 )
 
 
@@ -35,16 +31,14 @@ class SegmenterNode(LifecycleNode):
         super().__init__("people_bg_seg", **arguments)
         self._declare_parameters()
         self.node_settings = from_parameters(NodeSettings, self._values())
+        self._settings(self._values())
         self.add_on_set_parameters_callback(self._validate)
 
-        # Remapping applies to the base topic, so resolve it before adding the transport.
-        self._compressed = self.node_settings.image_transport is Transport.COMPRESSED
-        self._topic = self.resolve_topic_name("image") + ("/compressed" if self._compressed else "")
-        self._health = Health(self._topic)
+        self._topic = image_topic(self, self.node_settings)
+        self._health = Health(self._topic, lambda text: self.get_logger().error(text))
         self._outputs: Outputs | None = None
-        self._handler: FrameHandler | None = None
-        self._worker: Worker[tuple[Any, float]] | None = None
-        self._camera: CameraSubscription | None = None
+        self._segmenter: Segmenter | None = None
+        self._pipeline: Pipeline | None = None
         self._parameters_changed = False
 
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -52,22 +46,21 @@ class SegmenterNode(LifecycleNode):
         self.create_timer(_TICK_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        if (segmenter := self._build_segmenter()) is None:
+        if not self._build_segmenter():
             return TransitionCallbackReturn.FAILURE
-        if not DETECTIONS_TYPE:
+        assert self._segmenter
+        if not HAS_VISION_MSGS:
             self.get_logger().warning(_NO_VISION_MSGS)
         self._outputs = Outputs(self)
-        self._handler = FrameHandler(segmenter, self._outputs, self._health, lambda text: self.get_logger().error(text))
+        self._outputs.announce(self._segmenter.threshold)
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._handler
+        assert self._segmenter
+        assert self._outputs
         outcome = super().on_activate(state)
-        self._worker = Worker(self._handler)
-        self._camera = CameraSubscription(
-            self, CompressedImage if self._compressed else Image, self._topic, self._on_image
-        )
-        self.get_logger().info(f"segmenting {self._topic} with {self._handler.segmenter.settings.method} ({PATH})")
+        self._pipeline = Pipeline(self, self.node_settings, self._segmenter, self._outputs, self._health)
+        self.get_logger().info(f"segmenting {self._topic} with {self._segmenter.settings.method} ({PATH})")
         return outcome
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -86,28 +79,26 @@ class SegmenterNode(LifecycleNode):
         self._stop_working()
         if self._outputs:
             self._outputs.destroy()
-        self._outputs = self._handler = None
+        self._outputs = self._segmenter = None
 
     def _stop_working(self) -> None:
-        if self._camera:
-            self._camera.close()
-        if self._worker:
-            self._worker.stop()
-        self._camera = self._worker = None
+        if self._pipeline:
+            self._pipeline.stop()
+        self._pipeline = None
 
-    def _on_image(self, message: Any) -> None:
-        if self._worker:
-            now = time.monotonic()
-            self._health.received(now, displaced=self._worker.offer((message, now)))
+    def _settings(self, values: dict[str, Any]) -> Settings:
+        # A simulator's camera has no noise, so a still scene repeats exactly.
+        return from_parameters(Settings, values | ({"detect_frozen": False} if values["use_sim_time"] else {}))
 
-    def _build_segmenter(self) -> Segmenter | None:
+    def _build_segmenter(self) -> bool:
         try:
-            segmenter = Segmenter(from_parameters(Settings, self._values()))
+            segmenter = Segmenter(self._settings(self._values()))
             segmenter.warm_up()
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(f"cannot configure: {error}")
-            return None
-        return segmenter
+            return False
+        self._segmenter = segmenter
+        return True
 
     def _declare_parameters(self) -> None:
         for schema in (Settings, NodeSettings):
@@ -115,7 +106,7 @@ class SegmenterNode(LifecycleNode):
                 descriptor = ParameterDescriptor(
                     description=option.help,
                     additional_constraints=option.allowed,
-                    read_only=schema is NodeSettings,
+                    read_only=option.fixed,
                     dynamic_typing=option.kind is float,  # YAML's 1 is an integer
                 )
                 self.declare_parameter(option.name, parameter_default(option), descriptor)
@@ -124,19 +115,30 @@ class SegmenterNode(LifecycleNode):
         return {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
 
     def _validate(self, changes: list[Parameter]) -> SetParametersResult:
+        values = self._values() | {change.name: change.value for change in changes}
         try:
-            load_model(from_parameters(Settings, self._values() | {p.name: p.value for p in changes}).part_model)
+            from_parameters(NodeSettings, values)
+            if (settings := self._settings(values)) != self._settings(self._values()):
+                Segmenter(settings)  # the files must load, and fit together
         except PeopleBgSegError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._parameters_changed = True  # another callback may still refuse, so read them back later
         return SetParametersResult(successful=True)
 
+    def _apply_parameters(self) -> None:
+        self.node_settings = from_parameters(NodeSettings, self._values())
+        if self._segmenter and self._outputs and self._segmenter.settings != self._settings(self._values()):
+            self._build_segmenter()
+            self._outputs.announce(self._segmenter.threshold)
+        if self._pipeline and self._segmenter:
+            self._pipeline.segmenter, self._pipeline.max_rate_hz = self._segmenter, self.node_settings.max_rate_hz
+
     def _tick(self) -> None:
-        if self._parameters_changed and self._handler:
-            self._handler.segmenter = self._build_segmenter() or self._handler.segmenter
-        self._parameters_changed = False
-        if self._camera:
-            self._camera.follow()
+        if self._parameters_changed:
+            self._parameters_changed = False
+            self._apply_parameters()
+        if self._pipeline:
+            self._pipeline.tick()
 
         report, now = self._report(), time.monotonic()
         if report.level != self._last_report[0] or now - self._last_report[1] > _DIAGNOSTICS_PERIOD_S:
@@ -145,12 +147,10 @@ class SegmenterNode(LifecycleNode):
             self._diagnostics.publish(diagnostics_message(self.get_clock().now().to_msg(), name, self._topic, report))
 
     def _report(self) -> Report:
-        report = self._health.report()
-        if not self._worker or not self._camera:
-            return Report(Level.WARN, "not active", report.values)
-        values = report.values | {"camera_reliability": self._camera.reliability.name.lower(), "kernels": PATH}
-        if not self._worker.alive:
-            return Report(Level.ERROR, "the worker thread has died", values)
-        if report.level is Level.OK and not DETECTIONS_TYPE:
+        if not self._pipeline:
+            return Report(Level.WARN, "not active", self._health.report().values)
+        report = self._pipeline.report()
+        values = report.values | {"kernels": PATH}
+        if report.level is Level.OK and not HAS_VISION_MSGS:
             return Report(Level.WARN, _NO_VISION_MSGS, values)
         return Report(report.level, report.message, values)

@@ -15,12 +15,25 @@ class Transport(Choice):
     COMPRESSED = "compressed"
 
 
-class NodeSettings(Schema):
-    """What only the node has. These are fixed once it starts."""
+class DepthTransport(Choice):
+    RAW = "raw"
+    COMPRESSED = "compressedDepth"
 
-    autostart: bool = Field(True, description="Configure and activate at start-up, without a lifecycle manager.")
+
+class NodeSettings(Schema):
+    """What only the node has."""
+
+    autostart: bool = Field(
+        True, frozen=True, description="Configure and activate at start-up, without a lifecycle manager."
+    )
     image_transport: Transport = Field(
-        Transport.RAW, description="`compressed` reads `CompressedImage` from `<image>/compressed`."
+        Transport.RAW, frozen=True, description="`compressed` reads `CompressedImage` from `<image>/compressed`."
+    )
+    depth_transport: DepthTransport = Field(
+        DepthTransport.RAW, frozen=True, description="`compressedDepth` reads PNG from `<depth>/compressedDepth`."
+    )
+    max_rate_hz: float | None = Field(
+        None, ge=0.1, le=1000, description="Skip frames to stay at this rate. Unset: as many as there is time for."
     )
 
 

@@ -1,9 +1,11 @@
 """Starting and stopping ROS in a process."""
 
 import signal
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from people_bg_seg.errors import SetupError
 
@@ -36,3 +38,17 @@ def running_ros(arguments: list[str]) -> Iterator[Stop]:
         for number in signals:
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
+
+
+def run_node(create: Callable[[], Any]) -> int:
+    """Spin a plain node until Ctrl-C."""
+    with running_ros(sys.argv) as stop:
+        from rclpy.executors import SingleThreadedExecutor
+
+        node, executor = create(), SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stop.requested:
+            executor.spin_once(timeout_sec=0.2)
+        executor.shutdown()
+        node.destroy_node()
+    return 0

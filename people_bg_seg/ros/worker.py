@@ -1,6 +1,7 @@
 """A thread that always works on the newest item."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -13,12 +14,19 @@ class Worker(Generic[Item]):
         self._changed = threading.Condition()
         self._pending: Item | None = None
         self._stopping = False
+        self._busy_since: float | None = None
         self._thread = threading.Thread(target=self._run, name="worker")
         self._thread.start()
 
     @property
     def alive(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def busy_s(self) -> float:
+        """How long the item in hand has taken so far."""
+        since = self._busy_since
+        return 0 if since is None else time.monotonic() - since
 
     def offer(self, item: Item) -> bool:
         """Hand over an item at once. Returns whether it displaced one that was still waiting."""
@@ -41,4 +49,6 @@ class Worker(Generic[Item]):
                 item, self._pending = self._pending, None
             if self._stopping or item is None:
                 return
+            self._busy_since = time.monotonic()
             self._handle(item)
+            self._busy_since = None

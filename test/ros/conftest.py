@@ -32,7 +32,9 @@ class Graph:
         log = self.stack.enter_context(self.log_path.open("a"))
         return self.stack.enter_context(child(module, *map(str, arguments), stdout=log, stderr=log))
 
-    def start(self, *arguments):
+    def start(self, *arguments, detect_frozen=False):
+        """Tests send one picture over and over, which is what a frozen camera does."""
+        arguments += ("-p", f"detect_frozen:={str(detect_frozen).lower()}")
         return self.run("people_bg_seg.ros.segmenter_node", "--ros-args", "-r", f"__ns:={self.namespace}", *arguments)
 
     @property
@@ -40,12 +42,17 @@ class Graph:
         return self.log_path.read_text()
 
     def listen(self, *names):
-        from sensor_msgs.msg import Image
-        from vision_msgs.msg import Detection2DArray
+        from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+        from vision_msgs.msg import Detection2DArray, Detection3DArray
+        from visualization_msgs.msg import MarkerArray
 
+        kinds = dict.fromkeys(["detections", "bow_detections"], Detection2DArray)
+        kinds |= {"detections_3d": Detection3DArray, "people_points": PointCloud2}
+        kinds |= {"markers": MarkerArray, "camera_info": CameraInfo}
         for name in names:
-            kind = Detection2DArray if name == "detections" else Image
-            self.node.create_subscription(kind, f"people_bg_seg/{name}", self.received[name].append, 50)
+            self.node.create_subscription(
+                kinds.get(name, Image), f"people_bg_seg/{name}", self.received[name].append, 50
+            )
 
     def spin(self, seconds):
         end = time.monotonic() + seconds
@@ -60,7 +67,7 @@ class Graph:
             self.spin(0.1)
         return found
 
-    def ask(self, camera, message, *names):
+    def ask(self, camera, message, *names, then=lambda: None):
         """Publish under new stamps until all these topics answer one of them. Returns the answers."""
         first = self.stamp + 1
 
@@ -68,9 +75,12 @@ class Graph:
             self.stamp += 1
             message.header.stamp.sec = self.stamp
             camera.publish(message)
+            then()
 
         def answers():
-            by_stamp = [{m.header.stamp.sec: m for m in self.received[name]} for name in names]
+            by_stamp = [
+                {getattr(m, "markers", [m])[0].header.stamp.sec: m for m in self.received[name]} for name in names
+            ]
             stamps = [stamp for stamp in range(first, self.stamp + 1) if all(stamp in some for some in by_stamp)]
             return stamps and [some[stamps[0]] for some in by_stamp]
 
@@ -79,6 +89,18 @@ class Graph:
     def status(self, text):
         """The next status with this in its message."""
         return self.wait_for(lambda: [status for status in self.statuses if text in status.message])[-1]
+
+    def set(self, name, value):
+        from rcl_interfaces.srv import SetParameters
+        from rclpy.parameter import Parameter
+
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.call(SetParameters, "set_parameters", request).results[0]
+
+    def stream(self, seconds, rate_hz, publish):
+        for _ in range(round(seconds * rate_hz)):
+            publish()
+            self.spin(1 / rate_hz)
 
     def call(self, kind, name, request):
         client = self.node.create_client(kind, f"people_bg_seg/{name}")

@@ -10,18 +10,16 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
+from vision_msgs.msg import LabelInfo
 
 from people_bg_seg.io.encodings import decode_raw
-from people_bg_seg.ros.messages import image_message
 
-from support import ROOT, street
+from support import ROOT, image_message, photograph, street
 
-IMAGE = street()[0]
+IMAGE = cv2.resize(photograph(), (640, 480))
 
 
 def frame(pixels=IMAGE):
@@ -33,10 +31,12 @@ def camera(graph, reliability=ReliabilityPolicy.RELIABLE):
 
 
 def test_every_output_equals_the_librarys_result_under_the_images_header(graph, segmenter):
-    names = "background_mask", "person_mask", "confidence", "overlay", "detections"
+    names = "background_mask", "person_mask", "confidence", "overlay", "labels", "detections", "bow_detections"
     graph.listen(*names)
     graph.start("--params-file", ROOT / "config/default.yaml")
-    answers = background, person, confidence, overlay, detections = graph.ask(camera(graph), frame(), *names)
+    answers = background, person, confidence, overlay, labels, detections, by_words = graph.ask(
+        camera(graph), frame(), *names
+    )
 
     expected = segmenter.process(IMAGE)
     assert [image.encoding for image in answers[:4]] == ["mono8", "mono8", "mono8", "bgr8"]
@@ -44,7 +44,11 @@ def test_every_output_equals_the_librarys_result_under_the_images_header(graph, 
     assert np.array_equal(decode_raw(person), expected.person)
     assert np.abs(decode_raw(confidence) - 255 * expected.confidence).max() <= 0.5
     assert np.array_equal(decode_raw(overlay)[0, 0], IMAGE[0, 0]) == bool(expected.background[0, 0])
-    (detection,) = detections.detections
+    assert np.array_equal(decode_raw(labels), expected.person // 255)
+    assert [d.results[0].hypothesis.score for d in by_words.detections] == [d.score for d in expected.bow_detections]
+    assert by_words.detections
+    detection = detections.detections[0]
+    assert detection.id.isdecimal()
     x0, y0, x1, y1 = expected.detections[0].box
     box, (result,) = detection.bbox, detection.results
     assert (box.center.position.x, box.center.position.y) == pytest.approx(((x0 + x1) / 2, (y0 + y1) / 2))
@@ -55,29 +59,31 @@ def test_every_output_equals_the_librarys_result_under_the_images_header(graph, 
 
 
 def test_bad_frames_are_unknown_and_reported_once_and_the_node_goes_on(graph):
-    graph.listen("background_mask", "detections")
+    graph.listen("background_mask", "detections", "bow_detections", "labels")
     graph.start()
     publisher = camera(graph)
     (nobody,) = graph.ask(publisher, frame(street([])[0]), "detections")
     assert nobody.detections == []
     graph.spin(0.3)
     graph.received["detections"].clear()
+    graph.received["bow_detections"].clear()
 
     malformed = frame()
     malformed.step = 7
     for message, cause in (malformed, "step is 7"), (frame(IMAGE * 0), "black"):
         for _ in range(3):
-            (mask,) = graph.ask(publisher, message, "background_mask")
+            mask, labels = graph.ask(publisher, message, "background_mask", "labels")
+            assert set(labels.data) == {255}
             assert (mask.height, mask.width, any(mask.data)) == (480, 640, False)
         assert graph.status(cause).level == DiagnosticStatus.ERROR
         assert graph.log.count(cause) == 1
-    assert graph.received["detections"] == []
+    assert graph.received["detections"] == graph.received["bow_detections"] == []
 
     graph.listen("overlay", "confidence")
     random = np.random.default_rng(0)
     for _ in range(300):
         height, width, step = (int(random.choice([0, 1, 3, 40, 2**16, 2**32 - 1])) for _ in range(3))
-        encoding = str(random.choice(["", "bgr8", "mono16", "yuyv", "bayer_rggb8", "32FC1", "é" * 300]))
+        encoding = str(random.choice(["", "bgr8", "mono16", "yuyv", "nv21", "bayer_rggb8", "32FC1", "é" * 300]))
         data = random.bytes(height * step if height * step < 10_000 else 5)
         publisher.publish(Image(height=height, width=width, step=step, encoding=encoding, data=data))
         graph.spin(0.002)
@@ -139,17 +145,21 @@ def test_lifecycle_transitions_start_and_stop_the_work(graph):
 
 
 def test_parameters_are_validated_and_take_effect(graph):
-    def change(name, value):
-        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-        return graph.call(SetParameters, "set_parameters", request).results[0]
-
     graph.listen("background_mask")
     graph.start("-p", "threshold:=1")
     publisher = camera(graph)
     assert any(graph.ask(publisher, frame(), "background_mask")[0].data)
-    assert "method='yolo'" in change("method", "yolo").reason
-    assert "gone.npz" in change("part_model", "gone.npz").reason
-    assert change("threshold", 1e-9).successful
+    assert "method='yolo'" in graph.set("method", "yolo").reason
+    assert "gone.npz" in graph.set("part_model", "gone.npz").reason
+    assert "max_rate_hz" in graph.set("max_rate_hz", -1.0).reason
+    assert not graph.set("image_transport", "compressed").successful
+    infos = []
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    graph.node.create_subscription(LabelInfo, "people_bg_seg/label_info", infos.append, latched)
+    (info,) = graph.wait_for(lambda: infos)
+    assert (info.threshold, info.class_map[1].class_name) == (1, "person")
+    assert graph.set("threshold", 1e-9).successful
+    graph.wait_for(lambda: infos[-1].threshold < 1e-8)
     graph.wait_for(lambda: not any(graph.ask(publisher, frame(), "background_mask")[0].data))
 
 
@@ -175,6 +185,30 @@ def test_the_node_stays_on_loopback_and_exits_cleanly_on_repeated_signals(graph,
         time.sleep(0.05)
     assert process.wait(30) == 0
     assert all("[INFO]" in line for line in graph.log.splitlines())
+
+
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_frozen_camera_is_blind_except_in_simulation(graph, simulated):
+    graph.listen("background_mask")
+    graph.start("-p", f"use_sim_time:={str(simulated).lower()}", detect_frozen=True)
+    publisher = camera(graph)
+    graph.ask(publisher, frame(), "background_mask")
+    graph.stream(1.5, 10, lambda: publisher.publish(frame()))
+    assert any(graph.ask(publisher, frame(), "background_mask")[0].data) == simulated
+    if not simulated:
+        assert graph.status("frozen").level == DiagnosticStatus.ERROR
+    assert any(graph.ask(publisher, frame(IMAGE[:, ::-1]), "background_mask")[0].data)
+
+
+def test_max_rate_hz_skips_frames(graph):
+    graph.listen("background_mask")
+    graph.start("-p", "max_rate_hz:=2")
+    publisher = camera(graph)
+    graph.ask(publisher, frame(), "background_mask")
+    graph.received["background_mask"].clear()
+    started = time.monotonic()
+    graph.stream(2, 15, lambda: publisher.publish(frame()))
+    assert 1 <= len(graph.received["background_mask"]) <= 2 * (time.monotonic() - started) + 2
 
 
 def test_vision_msgs_has_upstreams_type_hash(graph):

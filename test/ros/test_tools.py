@@ -1,9 +1,6 @@
-"""`play`, `demo`, the launch file and the example, each in a real graph."""
+"""`play`, `demo` and the example, each in a real graph."""
 
 import re
-import shutil
-import signal
-import subprocess
 
 import cv2
 import numpy as np
@@ -38,6 +35,14 @@ def test_play_publishes_in_natural_order_with_a_clock(graph, folder):
     assert times[-1].clock in [image.header.stamp for image in images]
 
 
+def test_a_held_still_is_not_taken_for_a_frozen_camera(graph, folder):
+    graph.listen("background_mask")
+    graph.start(detect_frozen=True)
+    graph.run("people_bg_seg", "play", folder / "1.png", "--topic", f"{graph.namespace}/image", "--loop", "--rate", 10)
+    graph.wait_for(lambda: len(graph.received["background_mask"]) > 25)
+    assert all(any(mask.data) for mask in graph.received["background_mask"])
+
+
 def test_the_demo_writes_a_video_of_the_sample_photographs(tmp_path):
     run = cli("demo", "--frames", 30, cwd=tmp_path)
     assert run.returncode == 0, run.stderr
@@ -68,21 +73,3 @@ def test_the_example_consumer_reads_the_mask_with_cv_bridge(graph, folder, monke
     graph.run("features_on_background", "--ros-args", "-r", f"__ns:={graph.namespace}")
     graph.run("people_bg_seg", "play", folder, "--topic", f"{graph.namespace}/image", "--loop")
     assert graph.wait_for(lambda: re.search(r"[1-9]\d* corners on safe background", graph.log))
-
-
-def test_the_launch_file_passes_its_arguments_on(graph, folder):
-    pytest.importorskip("launch_ros", reason="launch_ros has no wheel; this runs on a ROS installation")
-    if not (ros2 := shutil.which("ros2")):
-        pytest.skip("needs the ros2 command")
-    graph.listen("background_mask")
-    arguments = f"namespace:={graph.namespace}", "image:=front", "method:=debp", "threshold:=1"
-    with graph.log_path.open("a") as log:
-        launch = subprocess.Popen([ros2, "launch", "people_bg_seg", "segmenter.launch.py", *arguments], stdout=log)
-    try:
-        graph.run("people_bg_seg", "play", folder, "--topic", f"{graph.namespace}/front", "--loop")
-        graph.wait_for(lambda: graph.received["background_mask"])
-    finally:
-        launch.send_signal(signal.SIGINT)
-        launch.wait(30)
-    assert "front with debp (" in graph.log
-    assert "process has finished cleanly" in graph.log

@@ -1,0 +1,1 @@
+"""A small simulated world to test against."""
