@@ -6,16 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from people_bg_seg.parts.features import FEATURE_STEPS, Features
-from people_bg_seg.simd.dot import add_dot4
 from people_bg_seg.simd.kernel import inlined, kernel
-from people_bg_seg.simd.target import LANES, PATH, SLACK
-from people_bg_seg.simd.vector import convert, full, load, store
+from people_bg_seg.simd.products import TILE, packed, tile_products
+from people_bg_seg.simd.target import SLACK
+from people_bg_seg.simd.vector import convert, store
 
 SCORE_STEPS = 1024  # responses are int16 in these steps per unit of score
 RESPONSE_LIMIT = 16000
 ZERO_POINT = 64  # the byte that stands for 0 in a projected channel
-# Four filters by this many cells fill the registers that are free for sums.
-_TILE = LANES * (4 if PATH == "avx512-vnni" else 2)
 
 
 class FilterBank:
@@ -27,10 +25,8 @@ class FilterBank:
         padded = np.pad(filters.astype(np.float64), ((0, -self.count % 4), (0, 0), (0, 0), (0, 0)))
         scales = np.maximum(np.abs(padded).max(axis=(1, 2, 3)), 1e-12) / 127
         weights = np.rint(padded / scales[:, None, None, None]).astype(np.int8, order="C")
-        words = weights.reshape(len(weights) // 4, 4, -1).view(np.int32)
-        self._words = np.ascontiguousarray(words.transpose(0, 2, 1))
+        self._weights = packed(weights.reshape(len(weights), -1), zero_point)
         self._scales = scales.astype(np.float32)
-        self._offsets = (-zero_point * weights.sum(axis=(1, 2, 3))).astype(np.int32)
         self._taps = np.indices((self.height, self.width, channels // 4)).reshape(3, -1).T.copy()
 
     def respond(self, features: Features, first_row: int, rows: int) -> NDArray[np.int16]:
@@ -43,9 +39,9 @@ class FilterBank:
         _respond(self._operands(features), first_row * features.columns, length, responses)
         return responses
 
-    def _operands(self, features: Features) -> tuple[NDArray[Any], ...]:
+    def _operands(self, features: Features) -> tuple[Any, ...]:
         offsets = self._taps @ np.array([features.columns, 1, features.quads.shape[1]])
-        return features.quads, offsets, self._words, self._offsets, self._scales
+        return features.quads, offsets, self._weights, self._scales
 
 
 class Projection(FilterBank):
@@ -63,15 +59,9 @@ class Projection(FilterBank):
 
 @inlined
 def _tile(operands: Any, block: int, start: int) -> Any:
-    """The scaled responses of four filters at `_TILE` neighbouring windows."""
-    quads, taps, words, offsets, scales = operands
-    f = 4 * block
-    a, b = full(_TILE, offsets[f], np.int32), full(_TILE, offsets[f + 1], np.int32)
-    c, d = full(_TILE, offsets[f + 2], np.int32), full(_TILE, offsets[f + 3], np.int32)
-    for tap in range(np.uint64(len(taps))):
-        cells = load(quads, start + taps[tap], _TILE)
-        a, b = add_dot4(a, cells, words[block, tap, 0]), add_dot4(b, cells, words[block, tap, 1])
-        c, d = add_dot4(c, cells, words[block, tap, 2]), add_dot4(d, cells, words[block, tap, 3])
+    """The scaled responses of four filters at `TILE` neighbouring windows."""
+    quads, taps, weights, scales = operands
+    (a, b, c, d), f = tile_products(quads, start, taps, weights, block), 4 * block
     return (
         convert(a, np.float32) * scales[f],
         convert(b, np.float32) * scales[f + 1],
@@ -93,7 +83,7 @@ def _to_byte(response: Any) -> Any:
 @kernel
 def _respond(operands: Any, start: int, length: int, responses: Any) -> None:
     stride = responses.shape[1]
-    for x in range(0, length, _TILE):
+    for x in range(0, length, TILE):
         for block in range(len(responses) // 4):
             a, b, c, d = _tile(operands, block, start + x)
             at = 4 * block * stride + x
@@ -105,8 +95,8 @@ def _respond(operands: Any, start: int, length: int, responses: Any) -> None:
 
 @kernel
 def _project(operands: Any, length: int, quads: Any) -> None:
-    for x in range(0, length, _TILE):
+    for x in range(0, length, TILE):
         for block in range(len(quads)):
             a, b, c, d = _tile(operands, block, x)
-            packed = _to_byte(a) | _to_byte(b) << 8 | _to_byte(c) << 16 | _to_byte(d) << 24
-            store(quads, block * quads.shape[1] + x, packed)
+            quad = _to_byte(a) | _to_byte(b) << 8 | _to_byte(c) << 16 | _to_byte(d) << 24
+            store(quads, block * quads.shape[1] + x, quad)

@@ -13,6 +13,7 @@ _WEIGHT_BITS = 7
 _ONE = 1 << _WEIGHT_BITS
 _BLOCK = 8  # outputs from one load of 16 bytes, which is why the factor cannot be below a half
 _PAIRS = 2 * _BLOCK
+_ROW = 32
 
 
 def rescale(planes: NDArray[np.uint8], factor: float, shape: tuple[int, ...] | None = None) -> NDArray[np.uint8]:
@@ -36,6 +37,11 @@ def _sample(index: int, step: float, size: int) -> tuple[int, int]:
     return position >> _WEIGHT_BITS, position & (_ONE - 1)
 
 
+@inlined
+def _blend(first: Any, second: Any, share: Any) -> Any:
+    return convert(((first << _WEIGHT_BITS) + (second - first) * share + _ONE // 2) >> _WEIGHT_BITS, np.uint8)
+
+
 @kernel
 def _rescale(
     source: Any, step: float, rows: int, columns: int, starts: Any, weights: Any, picks: Any, line: Any, target: Any
@@ -48,12 +54,16 @@ def _rescale(
     for plane in range(count):
         for y in range(rows):
             above, share = _sample(y, step, height)
-            upper, lower = source[plane, above], source[plane, min(above + 1, height - 1)]
-            for x in range(width):
-                line[x] = np.uint16(upper[x] * (_ONE - share) + lower[x] * share + _ONE // 2) >> _WEIGHT_BITS
+            upper, lower = (plane * height + above) * width, (plane * height + min(above + 1, height - 1)) * width
+            for start in range(0, width if width >= _ROW else 0, _ROW):
+                x = min(start, width - _ROW)
+                first, second = load(source, upper + x, _ROW), load(source, lower + x, _ROW)
+                store(line, x, _blend(convert(first, np.uint16), convert(second, np.uint16), share))
+            for x in range(width if width < _ROW else 0):
+                first1, second1 = load(source, upper + x, 1), load(source, lower + x, 1)
+                store(line, x, _blend(convert(first1, np.uint16), convert(second1, np.uint16), share))
             for block in range((columns + _BLOCK - 1) // _BLOCK):
                 x = block * _BLOCK
                 pairs = view(pick(load(line, starts[x], _PAIRS), load(picks, 2 * x, _PAIRS)), np.uint16)
-                left = pairs & 255
-                blend = (left << _WEIGHT_BITS) + ((pairs >> 8) - left) * load(weights, x, _BLOCK) + _ONE // 2
-                store(target, (plane * rows + y) * columns + x, convert(blend >> _WEIGHT_BITS, np.uint8))
+                blend = _blend(pairs & 255, pairs >> 8, load(weights, x, _BLOCK))
+                store(target, (plane * rows + y) * columns + x, blend)
