@@ -24,7 +24,7 @@ class Examiner:
         if method.uses_parts:
             parts, mask = model or load_model(settings.part_model)
             variant = (Method.DEBP_P, Extension.SILHOUETTE) if method.uses_net else (method, settings.extension)
-            self._parts = PartExaminer(*variant, parts, mask)
+            self._parts = PartExaminer(*variant, parts, mask, sparse=method.uses_net)
             self._pool = ThreadPoolExecutor(settings.threads, "segmenter") if settings.threads > 1 else None
             self.pedestrian_threshold = None if method.uses_net else mask.threshold(*variant)
         if method.uses_net:

@@ -9,7 +9,7 @@ from people_bg_seg.parts.boxes import MAX_BOXES, Boxes, Scores, areas, intersect
 from people_bg_seg.results import Opinion
 
 # From a level of DEBP-P's confidence to the fused level that it is worth. `scripts/fit_fusion.py` fits the knots.
-_KNOTS = {200: 0, 243: 175, 253: 185, 255: 255}
+_KNOTS = {200: 0, 238: 188, 253: 200, 255: 255}
 _WORTH = np.rint(np.interp(np.arange(256), list(_KNOTS), list(_KNOTS.values()))).astype(np.uint8)
 _PART_BOX_WORTH = 0.55
 
@@ -25,10 +25,8 @@ def _merged_boxes(net: Opinion, parts: Opinion, min_score: float) -> tuple[Boxes
         return boxes, scores
     extra, extra_scores = parts.boxes(min_score / _PART_BOX_WORTH)
     extra_scores = _PART_BOX_WORTH * extra_scores
-    new = [
-        not (intersections(boxes[scores >= score], box) > 0.5 * areas(box)).any()
-        for box, score in zip(extra, extra_scores, strict=True)
-    ]
+    covered = intersections(boxes[:, None], extra) > 0.5 * areas(extra)
+    new = ~(covered & (scores[:, None] >= extra_scores)).any(axis=0)
     boxes, scores = np.concatenate([boxes, extra[new]]), np.concatenate([scores, extra_scores[new]])
     best = np.argsort(-scores, kind="stable")[:MAX_BOXES]
     return boxes[best], scores[best]

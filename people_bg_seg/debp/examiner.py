@@ -23,8 +23,9 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 class PartExaminer:
-    def __init__(self, method: Method, extension: Extension, parts: PartModel, mask: MaskModel) -> None:
-        self._parts, self._mask = parts, mask
+    def __init__(self, method: Method, extension: Extension, parts: PartModel, mask: MaskModel, *, sparse: bool):
+        """A `sparse` search takes under half the time. It blurs boxes and weak evidence, but not confident votes."""
+        self._parts, self._mask, self._sparse = parts, mask, sparse
         self._detector = Detector(parts)
         self._mapper = ConfidenceMapper(method, extension, parts, mask)
 
@@ -39,7 +40,7 @@ class PartExaminer:
 
     def examine(self, image: Pixels, search: Search, spread: Map = map) -> Opinion | None:
         """None if no window fits the image. `spread` may run the pyramid's chains on threads."""
-        chains = self._detector.chains(image, search.min_person, search.max_person)
+        chains = self._detector.chains(image, search.min_person, search.max_person, sparse=self._sparse)
         grids, totals_by_chain = zip(*spread(partial(self._scan, search=search), chains), strict=True)
         totals = [level for chain in totals_by_chain for level in chain]
         if not totals:

@@ -6,13 +6,14 @@ from numpy.typing import NDArray
 from people_bg_seg.parts.boxes import Boxes, Scores, suppress
 
 _MAX_CANDIDATES = 2000
-_SAME_PERSON_OVERLAP = 0.5
+_SAME_PERSON_OVERLAP = 0.45
+# The head predicts a box's quality. This logistic, from the calibration images, gives the chance that it is right.
+_SLOPE, _INTERCEPT = 2.7, 1.0
 
 
 def decode_boxes(maps: NDArray[np.float32], cell_px: float, min_score: float) -> tuple[Boxes, Scores]:
     """`maps` holds a logit and four log distances for each cell. Returns boxes in pixels and scores, best first."""
-    # The head predicts a box's quality, whose root is near the chance that the box is right.
-    scores = np.sqrt(0.5 + 0.5 * np.tanh(maps[0].astype(np.float64) / 2))
+    scores = 0.5 + 0.5 * np.tanh((_SLOPE * maps[0].astype(np.float64) + _INTERCEPT) / 2)
     ys, xs = np.nonzero(scores >= min_score)
     best = np.argsort(-scores[ys, xs], kind="stable")[:_MAX_CANDIDATES]
     ys, xs = ys[best], xs[best]

@@ -27,8 +27,8 @@ def areas(boxes: Boxes) -> NDArray[np.float64]:
 
 
 def intersections(boxes: Boxes, box: Boxes) -> NDArray[np.float64]:
-    width = np.minimum(boxes[..., 2], box[2]) - np.maximum(boxes[..., 0], box[0])
-    height = np.minimum(boxes[..., 3], box[3]) - np.maximum(boxes[..., 1], box[1])
+    width = np.minimum(boxes[..., 2], box[..., 2]) - np.maximum(boxes[..., 0], box[..., 0])
+    height = np.minimum(boxes[..., 3], box[..., 3]) - np.maximum(boxes[..., 1], box[..., 1])
     return np.maximum(width, 0) * np.maximum(height, 0)
 
 

@@ -13,9 +13,10 @@ from people_bg_seg.parts.features import FEATURE_STEPS, Features
 from people_bg_seg.parts.filters import SCORE_STEPS, ZERO_POINT, FilterBank, Projection
 from people_bg_seg.parts.hog import hog
 from people_bg_seg.parts.model import Floats, PartModel
-from people_bg_seg.parts.rescale import rescale
+from people_bg_seg.parts.rescale import halved, rescale
 
 PART_CELL_PX = 4
+_SPARSE_PER_OCTAVE = 2
 Pixels = NDArray[np.uint8]
 
 
@@ -39,7 +40,8 @@ class Level:
 class Chain:
     """Levels an octave apart. They share features with each other and nothing with other chains."""
 
-    images: tuple[Pixels, ...]  # the input's planes, and its halvings
+    images: tuple[Pixels, ...]  # planes, each half the size of the one before
+    shrink: int  # input pixels to a pixel of the first
     cell_px: float
     count: int
 
@@ -58,23 +60,32 @@ class Detector:
         self._anchors = np.concatenate(model.anchors)
         self.costs = deformation_costs(np.concatenate(model.deformations), model.reach)
 
-    def chains(self, image: Pixels, min_height_px: float, max_height_px: float) -> list[Chain]:
-        """Split the search for people of these heights into independent jobs, the largest first."""
-        per_octave = self.model.levels_per_octave
-        levels = 1 + max(0, round(per_octave * math.log2(max_height_px / min_height_px)))
+    def chains(self, image: Pixels, min_height_px: float, max_height_px: float, *, sparse: bool = False) -> list[Chain]:
+        """Split the search for people of these heights into independent jobs, the largest first.
+
+        A `sparse` search has few levels, each in the middle of the heights that it stands for.
+        """
+        octaves, per_octave = math.log2(max_height_px / min_height_px), self.model.levels_per_octave
+        levels = 1 + max(0, round(per_octave * octaves))
         finest_px = min_height_px / self.model.person_rows
+        if sparse:
+            per_octave, levels = _SPARSE_PER_OCTAVE, max(1, math.ceil(_SPARSE_PER_OCTAVE * octaves))
+            finest_px *= 2 ** ((octaves - (levels - 1) / per_octave) / 2)
+        shrink = 1
+        while 4 * shrink * PART_CELL_PX <= finest_px and min(image.shape[:2]) > 1:  # no chain needs this size
+            image, shrink = halved(image), 2 * shrink
         images = [to_planes(image)]
-        while 2 ** len(images) * PART_CELL_PX < finest_px:
+        while shrink * 2 ** len(images) * PART_CELL_PX < finest_px:
             images.append(rescale(images[-1], 0.5))
         return [
-            Chain(tuple(images), finest_px * 2 ** (first / per_octave), len(range(first, levels, per_octave)))
+            Chain(tuple(images), shrink, finest_px * 2 ** (first / per_octave), len(range(first, levels, per_octave)))
             for first in range(min(levels, per_octave))
         ]
 
     def scan(self, chain: Chain) -> Iterator[Level]:
         """Score the chain's levels, the finest first. Levels too small to hold a window are left out."""
         # Bilinear sampling is sound only down to half size, so start from the nearest halving.
-        scale = 2 * PART_CELL_PX / chain.cell_px
+        scale = 2 * PART_CELL_PX * chain.shrink / chain.cell_px
         halvings = min(len(chain.images) - 1, max(0, math.floor(-math.log2(scale))))
         image = rescale(chain.images[halvings], scale * 2**halvings)
         part_features = self.features(image, PART_CELL_PX)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,6 +29,12 @@ def rescale(planes: NDArray[np.uint8], factor: float, shape: tuple[int, ...] | N
     picks, line = np.empty(2 * len(starts), np.uint8), np.zeros(width + _PAIRS, np.uint8)
     _rescale(source, 1 / factor, rows, columns, starts, weights, picks, line, target)
     return target[:-_BLOCK].reshape(*planes.shape[:-2], rows, columns)
+
+
+def halved(image: NDArray[Any]) -> NDArray[Any]:
+    """The mean of each 2x2 block of an (H, W) or (H, W, 3) image. An odd row or column is left out."""
+    height, width = (side // 2 for side in image.shape[:2])
+    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
 @inlined

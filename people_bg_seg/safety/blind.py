@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from people_bg_seg.parts.rescale import halved
+
 _THUMBNAIL_SIDE = 90  # the short side is halved until it is below this
 _CLIPPED_SHARE = 0.97
 _BLACK, _WHITE = 4, 250
@@ -22,8 +24,8 @@ def why_blind(image: NDArray[np.uint8]) -> str | None:
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
     small, block = grey, 2
     while min(small.shape) >= 2 * _THUMBNAIL_SIDE:
-        small, block = _halve(small), 2 * block
-    thumbnail = _halve(small.astype(np.float32))
+        small, block = halved(small), 2 * block
+    thumbnail = halved(small.astype(np.float32))
 
     darkest, dark, bright, brightest = _quantiles(thumbnail, 0.005, 1 - _CLIPPED_SHARE, _CLIPPED_SHARE, 0.995)
     if bright <= _BLACK:
@@ -38,11 +40,6 @@ def why_blind(image: NDArray[np.uint8]) -> str | None:
     if edge < _MIN_EDGE_OVER_NOISE * _noise(grey) / block or _is_uncorrelated(thumbnail):
         return "the frame holds only noise"
     return None
-
-
-def _halve(image: NDArray[Any]) -> NDArray[Any]:
-    height, width = (side // 2 for side in image.shape)
-    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _quantiles(values: NDArray[Any], *shares: float) -> list[float]:

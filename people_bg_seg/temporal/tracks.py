@@ -35,17 +35,17 @@ class Tracker:
         """Each track moves with the image, and goes to the box that it overlaps most."""
         self._tracks = {n: track for n, track in self._tracks.items() if stamp - track.seen_at <= _LOST_AFTER_S}
         boxes = np.reshape([detection.box for detection in detections], (-1, 4)) / (shape[1::-1] * 2)
-        size, pairs = np.array(flow.shape[1::-1]), []
-        for number, track in self._tracks.items():
-            x, y = ((track.box[:2] + track.box[2:]) / 2 * size).astype(int).clip(0, size - 1)
-            track.box = track.box - np.tile(flow[y, x] / size, 2)
-            pairs += [
-                (fit, index, number) for index, fit in enumerate(overlaps(boxes, track.box)) if fit > _MIN_OVERLAP
-            ]
+        numbers, size = list(self._tracks), np.array(flow.shape[1::-1])
+        moved = np.reshape([track.box for track in self._tracks.values()], (-1, 4))
+        x, y = ((moved[:, :2] + moved[:, 2:]) / 2 * size).astype(int).clip(0, size - 1).T
+        moved -= np.tile(flow[y, x] / size, 2)
+        for track, box in zip(self._tracks.values(), moved, strict=True):
+            track.box = box
+        fits = overlaps(boxes[:, None], moved)
         ids: dict[int, int] = {}
-        for _, index, number in sorted(pairs, reverse=True):
-            if index not in ids and number not in ids.values():
-                ids[index] = number
+        for index, column in sorted(np.argwhere(fits > _MIN_OVERLAP).tolist(), key=lambda pair: -fits[tuple(pair)]):
+            if index not in ids and numbers[column] not in ids.values():
+                ids[index] = numbers[column]
         for index, box in enumerate(boxes):
             ids[index] = ids.get(index) or next(self._ids)
             self._tracks[ids[index]] = _Track(box, stamp)
