@@ -6,7 +6,7 @@ READY := $(VENV)/.ready
 export INPUT DPM_MODEL
 ON_INPUT = $${INPUT:+-- "$$INPUT"}
 
-.PHONY: setup demo test lint bench reference
+.PHONY: setup setup-training demo test lint bench reference
 
 setup: $(READY)
 
@@ -16,6 +16,9 @@ $(READY): setup.py constraints.txt
 	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[ros,dask,test,lint]'
 	$(BIN)/people-bg-seg install-vision-msgs
 	@touch $@
+
+setup-training: $(READY)
+	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[train]'
 
 demo: $(READY)
 	@$(BIN)/people-bg-seg demo $(ON_INPUT)
