@@ -4,7 +4,9 @@ The backbone's tensors have timm's names, so its ImageNet weights load as they a
 brings torchvision, which has no CPU-only build on PyPI.
 """
 
+import itertools
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +31,7 @@ def _convolve(maps: Tensor, conv: nn.Conv2d, norm: nn.BatchNorm2d) -> Tensor:
     return functional.conv2d(maps, weight, bias, conv.stride, conv.padding, groups=conv.groups)
 
 
-class _Unit(nn.Module):
+class Unit(nn.Module):
     """Convolution, normalisation and activation. Without `outputs` it is depthwise. `names` are the checkpoint's."""
 
     def __init__(
@@ -46,16 +48,22 @@ class _Unit(nn.Module):
             inputs, outputs or inputs, size, stride, size // 2, groups=1 if outputs else inputs, bias=False
         )
         nn.init.kaiming_normal_(conv.weight)
-        self._layers, self._relu = (conv, nn.BatchNorm2d(outputs or inputs)), relu
-        for name, layer in zip(names, self._layers, strict=True):
+        self.layers, self._relu = (conv, nn.BatchNorm2d(outputs or inputs)), relu
+        for name, layer in zip(names, self.layers, strict=True):
             self.add_module(name, layer)
 
     def forward(self, maps: Tensor) -> Tensor:
-        maps = _convolve(maps, *self._layers)
+        maps = _convolve(maps, *self.layers)
         return maps.relu_() if self._relu else maps
 
 
-_plain, _inner, _head = (partial(_Unit, names) for names in (("conv", "bn1"), ("conv", "bn"), ("0", "1")))
+class Link(NamedTuple):
+    source: nn.Module  # whose output the maps are
+    writers: list[Unit]  # several, along a residual path
+    readers: list[Unit]
+
+
+_plain, _inner, _head = (partial(Unit, names) for names in (("conv", "bn1"), ("conv", "bn"), ("0", "1")))
 
 
 def _separable(size: int) -> nn.Sequential:
@@ -71,6 +79,7 @@ class _Bottleneck(nn.Module):
         self.pw_exp = _inner(inputs, wide)
         self.dw_mid = _inner(wide, None, middle, stride) if middle else nn.Identity()
         self.pw_proj = _inner(wide, outputs, relu=False)
+        self.units = [child for child in self.children() if isinstance(child, Unit)]
         self._residual = stride == 1
 
     def forward(self, maps: Tensor) -> Tensor:
@@ -134,6 +143,17 @@ class PersonNet(nn.Module):
         merged = self.refine(self.mix[1](self.lateral[1](middle) + functional.interpolate(merged, scale_factor=2.0)))
         merged = self.mix[0](self.lateral[0](fine) + functional.interpolate(merged, scale_factor=2.0))
         return functional.pixel_shuffle(self.mask(merged), 2), self.boxes(merged)
+
+    def links(self) -> list[Link]:
+        """The maps whose channels can be rescaled."""
+        runs = [[*self.backbone.blocks[0], *self.backbone.blocks[1]], *self.mix, self.boxes[0]]
+        runs += [module.units for module in self.modules() if isinstance(module, _Bottleneck)]
+        links = [Link(unit, [unit], [reader]) for run in runs for unit, reader in itertools.pairwise(run)]
+        at_16, at_32, last = self.backbone.blocks[2:]
+        for stage, readers in (at_16, [at_32[0].units[0], self.lateral[1]]), (at_32, [last[0]]):
+            inner = [block.units[0] for block in stage[1:]]
+            links.append(Link(stage, [block.pw_proj for block in stage], inner + readers))
+        return links
 
 
 def normalised(images: Tensor) -> Tensor:

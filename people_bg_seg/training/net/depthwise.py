@@ -12,7 +12,7 @@ from people_bg_seg.simd.kernel import kernel
 def depthwise(maps: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
     """Padded to keep the size."""
     if maps.is_cpu:
-        return _Convolve.apply(maps, weight.to(maps.dtype), bias.to(maps.dtype), stride)  # type: ignore[no-untyped-call]
+        return _Convolve.apply(maps, weight.to(maps.dtype), bias.to(maps.dtype), stride)
     return functional.conv2d(maps, weight, bias, stride, weight.shape[-1] // 2, groups=len(weight))
 
 

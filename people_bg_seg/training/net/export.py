@@ -16,7 +16,8 @@ from torch.nn import functional
 
 from people_bg_seg.net.frame import GREY, SPREAD, Pixels, as_input
 from people_bg_seg.net.model_file import FORMAT, INPUT, OUTPUTS, VERSION
-from people_bg_seg.training.net.architecture import PersonNet
+from people_bg_seg.training.net.architecture import PersonNet, normalised
+from people_bg_seg.training.net.equalise import equalise
 
 _NORMALISED = "normalised"
 _LOGIT_RANGE = -11.5, 4.5  # what a confidence level can tell apart; a wider range would coarsen the steps
@@ -28,7 +29,7 @@ class _Exported(nn.Module):
 
     def __init__(self, net: PersonNet) -> None:
         super().__init__()
-        self.net = copy.deepcopy(net).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        self.net = net.to(memory_format=torch.contiguous_format)
         stem = self.net.backbone.conv_stem
         stem.weight = nn.Parameter(functional.pad(stem.weight.flip(1), (0, 0, 0, 0, 0, 1)))
 
@@ -46,6 +47,9 @@ class _Pictures(quantization.CalibrationDataReader):
 
 def export(net: PersonNet, pictures: list[Pixels] | None) -> bytes:
     """With `pictures` of one size to measure its activations on, the model is int8."""
+    net = copy.deepcopy(net).eval()
+    if pictures:
+        equalise(net, [normalised(torch.from_numpy(picture[None].copy())) for picture in pictures])
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # torch deprecates this exporter; its successor needs onnxscript
         path = Path(folder, "net.onnx")

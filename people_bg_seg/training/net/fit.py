@@ -52,7 +52,7 @@ def fit(
     report: Callable[[str], None],
 ) -> None:
     """Train in place. The state is saved to `progress_file` every minute, and taken from it if it exists."""
-    net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    net.to(device, memory_format=torch.channels_last)
     half = _has_bfloat16(device)
     optimiser = Optimiser(net, torch.bfloat16 if half else torch.float32)
     # Without the number of steps, so that a run can be lengthened.
@@ -73,7 +73,7 @@ def fit(
         with torch.autocast(device.type, torch.bfloat16, enabled=half):
             logits, boxes = net(normalised(batch.images))
         losses = torch.stack([mask_loss(logits.float(), batch), box_loss(boxes.float(), batch)])
-        (losses[0] + _BOX_WEIGHT * losses[1]).backward()  # type: ignore[no-untyped-call]
+        (losses[0] + _BOX_WEIGHT * losses[1]).backward()
         if not nn.utils.clip_grad_norm_(net.parameters(), 5.0).isfinite():
             raise InputError(f"training diverged at step {step}; lower --learning-rate")
         optimiser.step(schedule.rate(step))
@@ -82,9 +82,7 @@ def fit(
             save_progress(progress_file, net, optimiser, step + 1, recipe)
             mask, box = torch.stack(history).mean(dim=0).tolist()
             rate = len(history) / seconds
-            report(
-                f"step {step + 1} of {schedule.steps}: mask loss {mask:.3f}, box loss {box:.3f}, {rate:.1f} steps/s"
-            )
+            report(f"step {step + 1} of {schedule.steps}: mask loss {mask:.3f}, box loss {box:.3f}, {rate:.1f} steps/s")
             saved_at, history = time.monotonic(), []
     net.cpu().eval()
 
