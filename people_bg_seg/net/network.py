@@ -35,10 +35,14 @@ class Network:
                 f"{MAX_NET_PIXELS // 10**6} megapixels"
             )
         picture = brightened(resized(image, width, height))
-        logits, boxes = self._run(picture)
-        glance = cv2.resize(self._run(_glanced(picture, self._input_px))[0], logits.shape[::-1])
-        levels = rescale(levels_of_logits(np.maximum(logits, glance - _GLANCE_DOUBT)), MASK_STRIDE / zoom, shape)
-        return Opinion(levels, partial(decode_boxes, boxes, BOX_STRIDE / zoom))
+        glance = _glanced(picture, self._input_px)
+        (logits, boxes), (glance_logits, glance_boxes) = self._run(picture), self._run(glance)
+        logits = np.maximum(logits, cv2.resize(glance_logits, logits.shape[::-1]) - _GLANCE_DOUBT)
+        glance_zoom = np.tile(np.divide(picture.shape[1::-1], glance.shape[1::-1]), 2)
+        return Opinion(
+            rescale(levels_of_logits(logits), MASK_STRIDE / zoom, shape),
+            partial(decode_boxes, boxes, glance_boxes, glance_zoom, BOX_STRIDE / zoom),
+        )
 
     def _run(self, picture: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The person logits and the box maps, without their padding."""
