@@ -7,11 +7,13 @@ import numpy as np
 
 from people_bg_seg.net.frame import Pixels, resized
 from people_bg_seg.results import Detection
-from people_bg_seg.temporal.motion import Motion
+from people_bg_seg.temporal.motion import Motion, camera_speed
 from people_bg_seg.temporal.tracks import Tracker
 
 MAX_GAP_S = 0.6
-_FADE = 4  # levels that a remembered confidence loses
+_FADE = 32  # levels that a remembered confidence loses, or the noise of several frames would widen every outline
+# A moving camera makes doubtful pixels waver, so a pixel then keeps its last level within a band above its own.
+_BAND_AT_SPEED = (0.15, 0.4), (0, 24)  # from `camera_speed`, whose noise is below the first, to levels
 
 
 class Memory:
@@ -21,6 +23,7 @@ class Memory:
         self._tracker = Tracker()
         self._motion: Motion | None = None
         self._past: list[Pixels] = []  # each recent frame's own levels, moved to the latest frame
+        self._shown: Pixels = np.zeros(0, np.uint8)  # the last answer, where it was
         self._shape, self._stamp = (0, 0), 0.0
 
     def advance(
@@ -36,8 +39,12 @@ class Memory:
             past = [motion.carried(plane, flow) for plane in self._past]
             self._past = [now, *past][: self._frames]
             tracked = self._tracker.identify(detections, levels.shape, flow, stamp)
-        if not past:
-            return levels, tracked
+            if not past:
+                self._shown = now
+                return levels, tracked
+            band = float(np.interp(camera_speed(flow), *_BAND_AT_SPEED))
+            held = cv2.max(cv2.subtract(np.max(past, axis=0), _FADE), cv2.min(self._shown, cv2.add(now, band)))
+            self._shown = cv2.max(held, now)
         # Adding the difference leaves a still scene's mask as sharp as it was.
-        missing = cv2.subtract(cv2.subtract(np.max(past, axis=0), _FADE), now)
+        missing = cv2.subtract(held, now)
         return cv2.add(levels, cv2.resize(missing, levels.shape[::-1])), tracked

@@ -30,3 +30,8 @@ class Motion:
     def carried(self, planes: Pixels, flow: Flow) -> Pixels:
         """Planes of the frame before, moved to where their pixels are now."""
         return cv2.remap(planes, self._grid + flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def camera_speed(flow: Flow) -> float:
+    """In thumbnail pixels. People who walk past a still camera do not move the median."""
+    return float(np.median(np.abs(flow[::6, ::6]).sum(axis=-1)))

@@ -30,7 +30,18 @@ def test_a_lost_person_follows_the_image_for_three_frames():
     for frame in 1, 2, 3:
         levels = memory.advance(panned(frame), frame / 30, NOBODY, [])[0]
         assert np.argwhere(levels > 128).mean(axis=0) == pytest.approx((200, 330 - 20 * frame), abs=5)
-    assert not memory.advance(panned(4), 4 / 30, NOBODY, [])[0].any()
+    assert memory.advance(panned(4), 4 / 30, NOBODY, [])[0].max() < 32
+
+
+@pytest.mark.parametrize(("moving", "expected"), [(True, [190, 190, 190, 190]), (False, [190, 175, 190, 175])])
+def test_a_wavering_level_is_held_only_while_the_camera_moves(moving, expected):
+    memory = Memory(3)
+    shown = [
+        memory.advance(panned(frame * moving), frame / 30, NOBODY + level, [])[0][240, 320]
+        for frame, level in enumerate([190, 175, 190, 175, 100])
+    ]
+    assert shown[:4] == expected
+    assert shown[4] < 175
 
 
 @pytest.mark.parametrize(("stamp", "width"), [(9.9, 640), (11, 640), (10.1, 600)])
