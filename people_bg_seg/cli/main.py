@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from people_bg_seg.cli import bench, calibrate, evaluate, live, segment, train
+from people_bg_seg.cli import bench, calibrate, evaluate, live, segment, train, warm_up
 from people_bg_seg.cli.console import print_error
 from people_bg_seg.errors import PeopleBgSegError
 
@@ -24,6 +24,7 @@ for command in (
     live.demo,
     live.doctor,
     bench.bench,
+    warm_up.warm_up,
     live.install_vision_msgs,
 ):
     app.command()(command)

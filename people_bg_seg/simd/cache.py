@@ -1,0 +1,48 @@
+"""numba's cache of compiled kernels, made to work from a read-only installation and to watch this package."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import config
+from numba.core import caching
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_BUILD = hashlib.sha256(_SOURCES).hexdigest(), bool(config.BOUNDSCHECK)
+
+
+class _Cache(caching.FunctionCache):
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _BUILD
+
+
+class _FirstChoice(caching.UserProvidedCacheLocator if config.CACHE_DIR else caching.InTreeCacheLocator):  # type: ignore[misc]
+    def ensure_cache_path(self) -> None:
+        """numba passes over a folder that it cannot write, and so over what `warm-up` left there."""
+
+
+class _AtFirstChoice(caching.CompileResultCacheImpl):
+    _locator_classes = (_FirstChoice,)
+
+
+class KernelCache(_Cache):
+    """Reads numba's first choice of folder, and the first that can be written. There may be none of those."""
+
+    _impl_class = _AtFirstChoice
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._writable = caching.NullCache()
+        with contextlib.suppress(RuntimeError):
+            self._writable = _Cache(function)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with contextlib.suppress(OSError):
+            return self._writable.load_overload(signature, context) or super().load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            self._writable.save_overload(signature, compiled)
