@@ -3,17 +3,18 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 # Passed through the environment, so that a path may hold spaces and quotes.
-export INPUT DPM_MODEL
+export INPUT DPM_MODEL YOLO_MODEL
 ON_INPUT = $${INPUT:+-- "$$INPUT"}
+YOLO = $(BIN)/python benchmarks/yolo_seg.py \"$$YOLO_MODEL\"
 
-.PHONY: setup setup-training demo test lint bench reference
+.PHONY: setup setup-training demo test lint bench soak reference
 
 setup: $(READY)
 
 $(READY): setup.py constraints.txt
 	@sh scripts/check_system.sh $(PYTHON)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[ros,dask,test,lint]'
+	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[ros,dask,test,lint,bench]'
 	$(BIN)/people-bg-seg install-vision-msgs
 	@touch $@
 
@@ -24,7 +25,7 @@ demo: $(READY)
 	@$(BIN)/people-bg-seg demo $(ON_INPUT)
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,8 +34,12 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY) $(if $(DPM_MODEL),build/opencv_dpm)
-	@$(BIN)/people-bg-seg bench $${DPM_MODEL:+--peer "build/opencv_dpm \"$$DPM_MODEL\""} $(ON_INPUT)
-	@$(BIN)/people-bg-seg demo --no-video --rate 30 --frames 600 $(ON_INPUT)
+	@$(BIN)/people-bg-seg bench --all-methods $${DPM_MODEL:+--peer "build/opencv_dpm \"$$DPM_MODEL\""} \
+		$${YOLO_MODEL:+--peer "$(YOLO)" --peer "$(YOLO) --threads 2"} $(ON_INPUT)
+	@for part in features commands live; do $(BIN)/python benchmarks/$$part.py $(ON_INPUT) || exit; done
+
+soak: $(READY)
+	@$(BIN)/python benchmarks/soak.py $(ON_INPUT)
 
 build/opencv_dpm: benchmarks/opencv_dpm.cpp
 	@mkdir -p build

@@ -32,7 +32,7 @@ setup(
         "jinja2>=3",
         "matplotlib>=3.6",
         "natsort>=8",
-        "numba>=0.61",
+        "numba>=0.62",
         "numpy>=1.26",
         "onnxruntime>=1.20",
         "opencv-python-headless>=4.6",
@@ -66,7 +66,8 @@ setup(
         ],
         "dask": ["distributed>=2024.1"],
         "train": ["huggingface-hub>=0.25", "onnx>=1.17", "safetensors>=0.4", "scikit-learn>=1.4", "torch>=2.13"],
-        "test": ["pytest", "pyyaml"],
+        "test": ["pytest", "pytest-xdist", "pyyaml"],
+        "bench": ["ai-edge-litert"],
         "lint": ["import-linter", "mypy", "ruff"],
     },
     entry_points={

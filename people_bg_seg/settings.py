@@ -62,7 +62,7 @@ SHORT_ADULT_M = 1.5
 class Schema(BaseModel):
     """Immutable settings that raise a one-line InputError when they are wrong."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -19,3 +19,11 @@ def segmenter():
 @pytest.fixture(scope="session")
 def part_segmenter():
     return Segmenter(pedestrian_settings(threads=1))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Graphs share /clock and /diagnostics, so two must not run at once."""
+    for item in items:
+        if item.path.parent.name == "ros":
+            item.add_marker(pytest.mark.xdist_group("ros"))

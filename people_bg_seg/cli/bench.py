@@ -6,7 +6,7 @@ from rich.table import Table
 
 from people_bg_seg.cli.console import Failures, out, progress
 from people_bg_seg.cli.options import OptionalInputs, with_settings
-from people_bg_seg.settings import Settings
+from people_bg_seg.settings import Method, Settings
 
 
 @with_settings
@@ -14,40 +14,45 @@ def bench(
     settings: Settings,
     inputs: OptionalInputs = None,
     peer: Annotated[
-        str | None, typer.Option(help="A command that takes image files and prints its median seconds per frame.")
+        list[str] | None,
+        typer.Option(help="A command that takes image files and prints its median seconds per frame. Repeat for more."),
     ] = None,
-    frames: Annotated[int, typer.Option(min=1, max=200, help="How many frames to time.")] = 30,
+    frames: Annotated[int, typer.Option(min=1, max=200, help="How many frames to time.")] = 20,
+    all_methods: Annotated[bool, typer.Option("--all-methods", help="Time every method.")] = False,
 ) -> None:
-    """Time image to mask at several sizes, and at VGA against a peer."""
-    from people_bg_seg.io.sample_clip import sample_clip
-    from people_bg_seg.io.sources import find_sources
-    from people_bg_seg.offline.bench import SIZES, time_sizes
-    from people_bg_seg.offline.playlist import items_of
+    """Time image to mask at several sizes, and at VGA against peers."""
+    from people_bg_seg.offline.bench import SIZES, VGA, at_size, read_frames, time_peer, time_segmenter
+    from people_bg_seg.segmenter import Segmenter
     from people_bg_seg.simd.target import PATH
 
     failures = Failures()
-    if inputs:
-        items = items_of(find_sources(inputs, failures, webcams=True), failures)
-        found = (item.content for item in items if item.role == "image" and item.content is not None)
-        images = list(itertools.islice(found, frames))
-    else:
-        images = list(sample_clip(frames))
-    if not images:
+    if not (images := read_frames(inputs or [], frames, failures)):
         raise typer.Exit(1)
+    segmenters = {
+        (str(method), str(threads)): Segmenter(settings.model_copy(update={"method": method, "threads": threads}))
+        for method, threads in itertools.product(Method if all_methods else [settings.method], (1, settings.threads))
+    }
+    peers = [time_peer(command, at_size(images, VGA)) for command in peer or []]
+    seconds = {}
+    with progress("Timing", len(SIZES) * len(segmenters)) as advance:
+        for size in SIZES:
+            resized = at_size(images, size)
+            for name, segmenter in segmenters.items():
+                seconds[name, size] = time_segmenter(segmenter, resized)
+                advance()
 
-    threads = sorted({1, settings.threads})
-    table = Table("Size", *(f"{count} thread{'s' * (count > 1)}" for count in threads), box=None)
-    if peer:
-        table.add_column("Peer")
-    with progress("Timing", len(SIZES)) as advance:
-        for timing in time_sizes(images, settings, peer):
-            cells = ["{}x{}".format(*timing.size), *(f"{1000 * timing.by_threads[count]:.2f} ms" for count in threads)]
-            if timing.peer:
-                cells.append(
-                    f"{1000 * timing.peer:.1f} ms, {timing.peer / timing.by_threads[1]:.1f} times our one thread"
-                )
-            table.add_row(*cells)
-            advance()
-    out.print(f"{settings.method} on {PATH} kernels, median of {len(images)} frames")
+    out.print(f"Median ms from image to mask, over {len(images)} frames, on {PATH} kernels")
+    table = Table("Method", "Threads", *("{}x{}".format(*size) for size in SIZES), box=None)
+    for name in segmenters:
+        table.add_row(*name, *(f"{1000 * seconds[name, size]:.2f}" for size in SIZES))
     out.print(table, soft_wrap=False)
+    for command, theirs in zip(peer or [], peers, strict=True):
+        out.print(f"\n{command}: {1000 * theirs:.1f} ms at VGA")
+        for method in dict.fromkeys(method for method, _ in segmenters):
+            ratios = (
+                f"{theirs / seconds[name, VGA]:.2f} times as fast with threads={name[1]}"
+                for name in segmenters
+                if name[0] == method
+            )
+            out.print(f"  {method} is {', '.join(ratios)}")
     failures.exit_if_any()

@@ -1,41 +1,53 @@
-"""`bench`: the time from image to mask, beside a peer's in the same run."""
+"""`bench`: the time from image to mask, and a peer's on the same frames."""
 
+import itertools
 import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from people_bg_seg.errors import InputError
 from people_bg_seg.io.outputs import write_image
+from people_bg_seg.io.sample_clip import sample_clip
+from people_bg_seg.io.sources import OnError, find_sources
+from people_bg_seg.offline.playlist import items_of
 from people_bg_seg.parts.detector import Pixels
 from people_bg_seg.segmenter import Segmenter
-from people_bg_seg.settings import Settings
 
-SIZES = (320, 240), (640, 480), (1280, 720), (1920, 1080)
-_PASSES = 5
+Item = TypeVar("Item")
 
-
-@dataclass(frozen=True)
-class Timing:
-    """Medians in seconds, on frames of one (width, height)."""
-
-    size: tuple[int, int]
-    by_threads: dict[int, float]
-    peer: float | None
+VGA = 640, 480
+SIZES = (320, 240), VGA, (1280, 720), (1920, 1080), (3840, 2160)
+_PASSES = 3
 
 
-def time_sizes(frames: list[Pixels], settings: Settings, peer: str | None) -> Iterator[Timing]:
-    segmenters = {count: Segmenter(settings.model_copy(update={"threads": count})) for count in (1, settings.threads)}
-    for size in SIZES:
-        resized: list[Pixels] = [cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames]
-        ours = {count: time_segmenter(segmenter, resized) for count, segmenter in segmenters.items()}
-        yield Timing(size, ours, time_peer(peer, resized) if peer and size == (640, 480) else None)
+def read_frames(inputs: list[Path], count: int, on_error: OnError) -> list[Pixels]:
+    """The first frames of the inputs, or without inputs the sample clip."""
+    if not inputs:
+        return list(sample_clip(count))
+    items = items_of(find_sources(inputs, on_error, webcams=True), on_error)
+    found = (item.content for item in items if item.role == "image" and item.content is not None)
+    return list(itertools.islice(found, count))
+
+
+def at_size(frames: list[Pixels], size: tuple[int, ...]) -> list[Pixels]:
+    return [cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames]
+
+
+def median_seconds(work: Callable[[Item], object], items: list[Item]) -> float:
+    work(items[0])
+    seconds = []
+    for item in items * _PASSES:
+        start = time.perf_counter()
+        work(item)
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds))
 
 
 def time_segmenter(segmenter: Segmenter, frames: list[Pixels]) -> float:
@@ -43,12 +55,7 @@ def time_segmenter(segmenter: Segmenter, frames: list[Pixels]) -> float:
     examined = [frame for frame in frames if not segmenter.process(frame).blind]
     if not examined:
         raise InputError("every frame is blind or too small, so there is nothing to time")
-    seconds = []
-    for frame in examined * _PASSES:
-        start = time.perf_counter()
-        segmenter.process(frame)
-        seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds))
+    return median_seconds(segmenter.process, examined)
 
 
 def time_peer(command: str, frames: list[Pixels]) -> float:

@@ -105,13 +105,14 @@ def test_a_broken_run_leaves_nothing_that_looks_finished(tmp_path, end):
     for name in "ab":
         write_bag(tmp_path / name, camera_messages(60))
 
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
+        if end == "full disk":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
     command = [sys.executable, "-m", "people_bg_seg", "segment", "a", "b", "-o", "out", "--no-overlay"]
     command += ["--jobs", "2"] * (end == "killed worker")
-    options = {"preexec_fn": limit_files} if end == "full disk" else {}
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=prepare) as process:
         while end != "full disk" and not list(tmp_path.glob("out/bags/.partial*")) and process.poll() is None:
             time.sleep(0.01)
         if end == "Ctrl-C":

@@ -57,5 +57,5 @@ def test_evaluate_refuses_a_data_set_without_people(tmp_path):
 def test_bench_hands_its_frames_to_the_peer_and_reports_the_ratio():
     run = cli("bench", "--frames", "2", "--peer", f"{sys.executable} -c 'import sys; print(len(sys.argv) - 1)'")
     assert run.returncode == 0, run.stderr
-    ours, ratio = re.search(r"640x480 +([\d.]+) ms .* 2000.0 ms, ([\d.]+) times", run.stdout).groups()
+    ours, ratio = re.search(r"net +1 +[\d.]+ +([\d.]+) .* 2000.0 ms .*? is ([\d.]+) times", run.stdout, re.S).groups()
     assert abs(float(ours) * float(ratio) - 2000) < 20
