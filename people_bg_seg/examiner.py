@@ -7,8 +7,6 @@ from people_bg_seg.debp.examiner import PartExaminer
 from people_bg_seg.debp.model import MaskModel
 from people_bg_seg.fusion import fuse
 from people_bg_seg.model_file import load_model
-from people_bg_seg.net.model_file import open_session
-from people_bg_seg.net.network import Network
 from people_bg_seg.parts.detector import Pixels
 from people_bg_seg.parts.model import PartModel
 from people_bg_seg.parts.search import Search
@@ -28,6 +26,10 @@ class Examiner:
             self._pool = ThreadPoolExecutor(settings.threads, "segmenter") if settings.threads > 1 else None
             self.pedestrian_threshold = None if method.uses_net else mask.threshold(*variant)
         if method.uses_net:
+            # The paper's variants need not wait for ONNX Runtime to load.
+            from people_bg_seg.net.model_file import open_session
+            from people_bg_seg.net.network import Network
+
             # Beside the part model, the network is one task of the pool.
             session = open_session(settings.net_model, settings.provider_list, 1 if self._parts else settings.threads)
             self._net = Network(session, settings.net_input_px)
