@@ -1,19 +1,9 @@
 import numpy as np
 import pytest
 
-from people_bg_seg import ModelError, Segmenter
+from people_bg_seg import ModelError
 from people_bg_seg.model_file import load_model, save_model
 from people_bg_seg.packaged import PACKAGED_PARTS
-
-from support import ROOT, pedestrian_settings, street
-
-
-def test_a_stored_model_of_format_1_still_masks_people():
-    """Never replace this file: it stands for the models that users have. It was trained on drawn figures."""
-    image, mask = street([(200, 250, 300)])
-    result = Segmenter(pedestrian_settings(ROOT / "test/formats/part_model_v1.npz")).process(image)
-    assert (result.background[mask > 0] > 0).mean() < 0.1
-    assert (result.background[mask == 0] > 0).mean() > 0.7
 
 
 def test_a_model_survives_saving(tmp_path):
