@@ -20,7 +20,7 @@ _PROVIDERS = {
     Provider.OPENVINO: ("OpenVINOExecutionProvider", "onnxruntime-openvino"),
 }
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # for a program that loaded it before this package could turn them off
 
 
 def open_session(path: Path | None, providers: list[Provider], threads: int) -> onnxruntime.InferenceSession:

@@ -1,10 +1,12 @@
 """Starting and stopping ROS in a process."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from people_bg_seg.errors import SetupError
@@ -31,6 +33,8 @@ def running_ros(arguments: list[str]) -> Iterator[Stop]:
         from rclpy.signals import SignalHandlerOptions
     except ImportError as error:
         raise SetupError(f"this needs ROS 2 ({error}); source a ROS installation, or run `make setup`") from None
+    if not _can_write_logs():  # rclpy would refuse to start
+        arguments = [*(arguments or [""]), "--ros-args", "--disable-external-lib-logs"]
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
         yield stop
@@ -38,6 +42,17 @@ def running_ros(arguments: list[str]) -> Iterator[Stop]:
         for number in signals:
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
+
+
+def _can_write_logs() -> bool:
+    ros_home = os.environ.get("ROS_HOME") or (os.environ.get("HOME") and "~/.ros")
+    if not (folder := os.environ.get("ROS_LOG_DIR") or (ros_home and f"{ros_home}/log")):
+        return False
+    try:
+        Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(Path(folder).expanduser(), os.W_OK)
 
 
 def run_node(create: Callable[[], Any]) -> int:

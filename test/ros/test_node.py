@@ -200,6 +200,15 @@ def test_a_frozen_camera_is_blind_except_in_simulation(graph, simulated):
     assert any(graph.ask(publisher, frame(IMAGE[:, ::-1]), "background_mask")[0].data)
 
 
+@pytest.mark.parametrize("home", ["", "/dev/null/home"])
+def test_the_node_needs_no_home_folder(graph, monkeypatch, home):
+    monkeypatch.delenv("ROS_LOG_DIR")
+    monkeypatch.setenv("HOME", home)
+    graph.listen("background_mask")
+    graph.start()
+    assert any(graph.ask(camera(graph), frame(), "background_mask")[0].data)
+
+
 def test_max_rate_hz_skips_frames(graph):
     graph.listen("background_mask")
     graph.start("-p", "max_rate_hz:=2")
