@@ -8,7 +8,6 @@ Pixels = NDArray[np.uint8]
 
 SIDE_MULTIPLE = 32
 MASK_STRIDE, BOX_STRIDE = 4, 8
-GLANCE_PX = 128  # the long side of a second, small look, in which a close-up has the size of an ordinary person
 GREY, SPREAD = 115, 58  # the network reads (pixel - GREY) / SPREAD, so GREY is also the padding
 _BRIGHT, _MAX_GAIN = 220, 8
 

@@ -11,13 +11,14 @@ from people_bg_seg.errors import InputError, ModelError
 from people_bg_seg.levels import levels_of_logits
 from people_bg_seg.limits import MAX_NET_PIXELS
 from people_bg_seg.net.boxes import decode_boxes
-from people_bg_seg.net.frame import BOX_STRIDE, GLANCE_PX, MASK_STRIDE, Pixels, as_input, brightened, resized
+from people_bg_seg.net.frame import BOX_STRIDE, MASK_STRIDE, Pixels, as_input, brightened, resized
 from people_bg_seg.net.model_file import INPUT, OUTPUTS
 from people_bg_seg.parts.rescale import rescale
 from people_bg_seg.results import Opinion
 
 _MAX_ASPECT = 3  # a longer frame's long side may exceed `input_px`, or its people would shrink to nothing
 _MAX_ZOOM = 4
+_GLANCE_PX = 128  # the long side of a second, small look, in which a close-up has the size of an ordinary person
 _GLANCE_DOUBT = 2.0  # off its logits: a glance's outlines are coarse, and should count only where it is sure
 
 
@@ -58,5 +59,5 @@ class Network:
 
 def _glanced(picture: Pixels, input_px: int) -> Pixels:
     """In whole cells, so that its map lines up with the picture's."""
-    height, width = (MASK_STRIDE * -(-side * GLANCE_PX // (input_px * MASK_STRIDE)) for side in picture.shape[:2])
+    height, width = (MASK_STRIDE * -(-side * _GLANCE_PX // (input_px * MASK_STRIDE)) for side in picture.shape[:2])
     return resized(picture, width, height)

@@ -8,6 +8,7 @@ from people_bg_seg import InputError, ModelError, PeopleBgSegError, Segmenter, S
 from people_bg_seg.fusion import fuse
 from people_bg_seg.io.datasets import read_dataset
 from people_bg_seg.levels import CONFIDENCE_OF_LEVEL, levels_of_logits
+from people_bg_seg.net.boxes import decode_boxes
 from people_bg_seg.net.network import Network
 from people_bg_seg.packaged import PACKAGED_NET, PACKAGED_PARTS
 from people_bg_seg.parts.boxes import overlaps
@@ -54,6 +55,14 @@ def test_a_photograph_of_things_is_mostly_background(net):
     result = net.process(data.rocket()[..., ::-1])
     assert (result.background > 0).mean() > 0.9
     assert result.detections == []
+
+
+def test_a_large_person_comes_whole_from_the_glance_and_a_piece_of_them_is_dropped():
+    maps, glance = np.full((5, 48, 48), -9, np.float32), np.full((5, 16, 16), -9, np.float32)
+    maps[:, 12, 22], maps[:, 40, 2] = [0.1, *np.log([10] * 4)], [1, *np.log([2] * 4)]
+    glance[:, 7, 7], glance[:, 2, 14] = [1.5, *np.log([5, 7, 5, 7])], [1.5, *np.log([1] * 4)]
+    boxes, _ = decode_boxes(maps, glance, np.full(4, 3), 8, 0.5)
+    assert boxes == pytest.approx(np.array([[60, 12, 300, 348], [4, 308, 36, 340]]), abs=0.01)
 
 
 def test_a_long_ribbon_is_refused(net):

@@ -65,6 +65,8 @@ def test_responses_match_their_twin(seed):
     filters = random.integers(-127, 128, size=(count, height, width, 4 * quads))
     if seed == 0:  # the products that would saturate 16 bits if anything could
         cells[:], filters[:] = 127, 127
+    if seed % 2:  # light filters are summed in long runs, which these features drive to their limits
+        filters, cells = np.abs(filters) // 8, 127 * (cells > 2) * (seed % 4 == 1)
     filters[:, 0, 0, 0] = 127  # so that quantising changes nothing
     responses = FilterBank(filters / 2**11, ZERO_POINT).respond(packed(cells), 1, 4)
     for ours, weights in zip(responses, filters, strict=False):

@@ -16,8 +16,10 @@ from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.batches import box_targets
 from people_bg_seg.training.net.checkpoint import load_weights
 from people_bg_seg.training.net.depthwise import depthwise
+from people_bg_seg.training.net.equalise import equalise
 from people_bg_seg.training.net.examples import load_examples
 from people_bg_seg.training.net.export import export
+from people_bg_seg.training.net.muon import Muon
 
 from support import cli, photograph, street, write_mask_dataset
 
@@ -43,7 +45,9 @@ def test_box_targets_decode_to_their_boxes():
     boxes = np.array([[2.2, 3.1, 12.5, 20.4], [20.3, 5.2, 21.4, 7.9]])
     heat, sides, shares = box_targets(boxes, np.zeros((24, 32), bool))
     maps = np.concatenate([np.where(heat > 0.6, 9 * heat, -20)[None], np.log(sides.clip(1e-3))])
-    assert np.array(sorted(decode_boxes(maps, 8, 0.5)[0].tolist())) == pytest.approx(8 * boxes, abs=0.1)
+    assert np.array(sorted(decode_boxes(maps, maps[:, :0], np.ones(4), 8, 0.5)[0].tolist())) == pytest.approx(
+        8 * boxes, abs=0.1
+    )
     assert shares.sum() == pytest.approx(2)
 
 
@@ -68,6 +72,28 @@ def test_the_float_export_equals_torch_and_the_packaged_int8_model_is_close(tmp_
     )
     assert np.abs(exact - expected).max() < 1e-2
     assert np.abs(int8 - expected.clip(-11.5, 4.5)).mean() < 0.5
+
+
+def test_equalising_changes_the_weights_and_not_the_answer():
+    net, image = packaged().eval(), normalised(torch.from_numpy(photograph()[::4, ::4].copy())[None])
+    before, weights = net(image), net.get_parameter("backbone.blocks.2.5.pw_proj.bn.weight").clone()
+    equalise(net, [image])
+    torch.testing.assert_close(net(image), before, rtol=1e-3, atol=1e-3)
+    assert not net.get_parameter("backbone.blocks.2.5.pw_proj.bn.weight").equal(weights)
+
+
+@pytest.mark.parametrize("shape", [(20, 50), (50, 20)])
+def test_muon_takes_torchs_steps(shape):
+    torch.manual_seed(0)
+    ours, theirs = torch.zeros(shape), torch.zeros(shape)
+    twin = torch.optim.Muon([theirs], weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+    optimisers = Muon([ours], torch.float32), twin
+    for gradient in torch.randn(3, *shape):
+        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.1
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.05 * theirs.norm()
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):

@@ -12,8 +12,8 @@ from people_bg_seg.parts.boxes import Boxes, areas
 from people_bg_seg.training.net.examples import Example
 
 _LONG_SIDE = 384  # a whole image's, at a zoom of 1; a smaller image keeps its size
-_ZOOMS = {"mosaic": (0.4, 1.1), "scene": (0.75, 1.7), "close-up": (1.7, 3.2), "glance": (0.25, 0.6)}
-_SHARES = 0.25, 0.62, 0.13, 0
+_ZOOMS = {"mosaic": (0.4, 1.1), "scene": (0.75, 1.7), "close-up": (1.7, 4.0)}
+_SHARES = 0.22, 0.58, 0.2
 _MIN_VISIBLE = 0.05
 
 
@@ -24,8 +24,8 @@ class Augmenter:
         weights = np.sqrt([len(examples) for examples in datasets])
         self._weights = weights / weights.sum()
 
-    def picture(self, height: int, width: int, *, glance: bool = False) -> Example:
-        kind = "glance" if glance else self._random.choice(list(_ZOOMS), p=_SHARES)
+    def picture(self, height: int, width: int) -> Example:
+        kind = self._random.choice(list(_ZOOMS), p=_SHARES)
         rows, columns = [0, height], [0, width]
         if kind == "mosaic":
             rows.insert(1, int(height * self._random.uniform(0.35, 0.65)))
@@ -36,12 +36,12 @@ class Augmenter:
             tile = self._tile(y1 - y0, x1 - x0, kind)
             pixels[y0:y1, x0:x1] = tile.pixels
             boxes.append(tile.boxes + np.array([x0, y0, x0, y0]))
-        cv2.mixChannels([self._relit(cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR), glance)], [pixels], [0, 0, 1, 1, 2, 2])
+        cv2.mixChannels([self._relit(cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR))], [pixels], [0, 0, 1, 1, 2, 2])
         return Example(pixels, np.concatenate(boxes))
 
     def _tile(self, height: int, width: int, kind: str) -> Example:
         # A transposition and a mirror make a quarter turn.
-        lying = self._chance(0.1)
+        lying = self._chance(0.3)
         tile = self._crop(width, height, kind) if lying else self._crop(height, width, kind)
         pixels, boxes = (
             (cv2.transpose(tile.pixels), tile.boxes[:, [1, 0, 3, 2]]) if lying else (tile.pixels, tile.boxes)
@@ -55,7 +55,7 @@ class Augmenter:
     def _crop(self, height: int, width: int, kind: str) -> Example:
         examples = self._datasets[self._random.choice(len(self._datasets), p=self._weights)]
         example = examples[self._random.integers(len(examples))]
-        top = int(len(example.pixels) * (1 - LOW_SHARE)) if self._chance(0.2 if kind == "mosaic" else 0.02) else 0
+        top = int(len(example.pixels) * (1 - LOW_SHARE)) if self._chance(0.3 if kind == "mosaic" else 0.05) else 0
         source = example.pixels[top:]
         full = np.array(source.shape[1::-1])
         stretch = self._factor(0.9, 1.1)
@@ -78,7 +78,7 @@ class Augmenter:
         turned = cv2.warpAffine(pixels, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
         return Example(turned, _clipped(np.hstack([centres - reach, centres + reach]), height, width))
 
-    def _relit(self, image: Pixels, small: bool) -> Pixels:
+    def _relit(self, image: Pixels) -> Pixels:
         random = self._random
         if self._chance(0.7):
             saturation, contrast = self._factor(0.55, 1.5), self._factor(0.7, 1.25)
@@ -87,10 +87,10 @@ class Augmenter:
             image = cv2.transform(image, np.hstack([mix, np.full((3, 1), 110 * (1 - contrast) + random.normal(0, 12))]))
             image = cv2.LUT(image, (255 * np.linspace(0, 1, 256) ** self._factor(0.7, 1.45)).astype(np.uint8))
         if self._chance(0.1):
-            image = smeared(image, 2 * int(random.integers(1, 3 if small else 7)) + 1)
+            image = smeared(image, 2 * int(random.integers(1, 7)) + 1)
         if self._chance(0.08):
             image = darkened(image, random, self._factor(0.12, 0.6), random.uniform(0.3, 2))
-        if self._chance(0.12):
+        if self._chance(0.15):
             image = cv2.cvtColor(greyed(image), cv2.COLOR_GRAY2BGR)
         return brightened(image)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from people_bg_seg.net.frame import BOX_STRIDE, GLANCE_PX, GREY, MASK_STRIDE, SIDE_MULTIPLE
+from people_bg_seg.net.frame import BOX_STRIDE, GREY, MASK_STRIDE, SIDE_MULTIPLE
 from people_bg_seg.parts.boxes import Boxes, areas
 from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.examples import Example
@@ -19,7 +19,6 @@ Floats = NDArray[np.float32]
 # Small pictures teach more for their cost. The last steps use a VGA frame's shape, for its share of border.
 _SHAPE, _LAST_SHAPE, _LAST_SHARE = (256, 288), (288, 384), 0.15
 _PADDED_SHARE = 0.2
-_GLANCE_EVERY = 5  # steps; such a step has twice the pictures, and still costs a third
 
 
 class Batch(NamedTuple):
@@ -39,12 +38,10 @@ class Batches(Dataset[Batch]):
         random = np.random.default_rng([self._seed, step])
         augmenter = Augmenter(self._datasets, random)
         shape = np.array(_LAST_SHAPE if step >= (1 - _LAST_SHARE) * self._steps else _SHAPE)
-        if glance := step % _GLANCE_EVERY == _GLANCE_EVERY - 1:
-            shape = random.permutation([GLANCE_PX * 3 // 4, GLANCE_PX])
         rows = []
-        for _ in range(self._size * (1 + glance)):
+        for _ in range(self._size):
             height, width = shape - random.integers(SIDE_MULTIPLE, size=2) * (random.random(2) < _PADDED_SHARE)
-            rows.append(_targets(augmenter.picture(height, width, glance=glance), *shape))
+            rows.append(_targets(augmenter.picture(height, width), *shape))
         return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
 
 
