@@ -72,6 +72,7 @@ class Segmenter:
             received: the time by which a frozen camera is told, if its stamps may freeze too. By default `stamp`.
         """
         check_image(image)
+        image = np.ascontiguousarray(image)  # or OpenCV would copy it at each call
         if stamp is not None and not (isinstance(stamp, int | float | np.number) and math.isfinite(stamp)):
             raise InputError(f"stamp must be a finite number of seconds, not {stamp!r}")
         search = self._plan(image.shape, None if intrinsics is None else checked_intrinsics(intrinsics))

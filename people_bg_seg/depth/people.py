@@ -117,6 +117,12 @@ class PeopleInDepth:
 
 
 def _components(mask: Flags) -> list[tuple[Window, Flags]]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    windows = [np.s_[y : y + height, x : x + width] for x, y, width, height, _ in stats[1:].tolist()]
-    return [(window, labels[window] == number) for number, window in enumerate(windows, 1)]
+    # Outlines give the boxes sooner than the components' own statistics do.
+    labels, found = cv2.connectedComponents(mask.view(np.uint8))[1], []
+    outlines, links = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for number, outline in enumerate(outlines):
+        if links[0, number, 3] < 0:  # it is no hole's
+            x, y, width, height = cv2.boundingRect(outline)
+            window = np.s_[y : y + height, x : x + width]
+            found.append((window, labels[window] == labels[outline[0, 0, 1], outline[0, 0, 0]]))
+    return found

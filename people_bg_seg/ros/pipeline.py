@@ -33,8 +33,11 @@ class Pipeline:
         self._reader, self._pairing = FrameReader(health), Pairing()
         self._infos: dict[str, Any] = {}
         self._due, self._unpaired_since, self._depth_at = 0.0, 0.0, 0.0
-        handlers: dict[Stage, Any] = {Stage.MASK: self._mask, Stage.WORDS: self._words, Stage.DEPTH: self._depth}
-        self._workers: dict[Stage, Worker[Any]] = {stage: Worker(handle) for stage, handle in handlers.items()}
+        self._workers: dict[Stage, Worker[Any]] = {
+            Stage.MASK: Worker(self._mask),
+            Stage.DEPTH: Worker(self._depth, niceness=7),
+            Stage.WORDS: Worker(self._words, niceness=14),
+        }
 
         image_kind = CompressedImage if settings.image_transport is Transport.COMPRESSED else Image
         depth_kind, self._depth_topic = Image, node.resolve_topic_name("depth")

@@ -5,8 +5,11 @@ import sys
 from people_bg_seg.errors import InputError, PeopleBgSegError
 from people_bg_seg.ros.runtime import Stop, running_ros
 
+_SWITCH_S = 0.0003  # the mask's thread takes the GIL hundreds of times a frame, and by default may wait 5 ms each time
+
 
 def main() -> int:
+    sys.setswitchinterval(_SWITCH_S)
     try:
         with running_ros(sys.argv) as stop:
             return _run(stop)

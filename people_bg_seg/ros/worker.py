@@ -1,5 +1,7 @@
 """A thread that always works on the newest item."""
 
+import contextlib
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -9,8 +11,9 @@ Item = TypeVar("Item")
 
 
 class Worker(Generic[Item]):
-    def __init__(self, handle: Callable[[Item], None]) -> None:
-        self._handle = handle
+    def __init__(self, handle: Callable[[Item], None], niceness: int = 0) -> None:
+        """With `niceness` it gives way to the process's other threads when the cores are busy."""
+        self._handle, self._niceness = handle, niceness
         self._changed = threading.Condition()
         self._pending: Item | None = None
         self._stopping = False
@@ -43,6 +46,8 @@ class Worker(Generic[Item]):
         self._thread.join()
 
     def _run(self) -> None:
+        with contextlib.suppress(OSError):
+            os.nice(self._niceness)  # on Linux, this thread's alone
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._stopping or self._pending is not None)
