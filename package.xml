@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>people_bg_seg</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Tells a robot which pixels are safe background, in real time on a CPU.</description>
   <maintainer email="maintainers@example.invalid">people_bg_seg maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -19,8 +19,9 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
 
-  <!-- numba, pydantic 2 and the rest of setup.py's list come from pip: Ubuntu's are too old or missing. -->
+  <!-- numba, ONNX Runtime, pydantic 2 and the rest of setup.py's list come from pip: Ubuntu's are too old or missing. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
 
