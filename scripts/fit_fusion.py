@@ -16,7 +16,7 @@ from people_bg_seg.offline.bootstrap import level_counts, shares_below
 from people_bg_seg.parts.search import Search
 from people_bg_seg.settings import Extension, Method
 
-MAX_COST = 0.01
+MAX_COST = 0.0125
 
 if __name__ == "__main__":
     net = Segmenter(Settings(method="net", bow=False, threads=1))

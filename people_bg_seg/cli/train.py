@@ -86,8 +86,8 @@ def net(
     datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="One or more labelled data sets.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
     init: Annotated[
-        Path | None,
-        typer.Option(help="A .safetensors checkpoint to start from, or `packaged`. Default: an ImageNet backbone."),
+        list[Path] | None,
+        typer.Option(help="A .safetensors checkpoint, or `packaged`. Several are averaged. Default: ImageNet's."),
     ] = None,
     steps: Annotated[int, typer.Option(min=1, help="Training steps.")] = 2000,
     batch_size: Annotated[int, typer.Option(min=2, max=1024, help="Pictures in each step.")] = 32,
@@ -109,9 +109,8 @@ def net(
         from people_bg_seg.training.net.recipe import Recipe, train_net
 
     _check_suffix(output, ".onnx")
-    init = PACKAGED_NET_WEIGHTS if init == Path("packaged") else init
-    inputs = filter(None, [*datasets, init])
-    refuse_to_overwrite([output, output.with_suffix(".safetensors")], inputs, overwrite=overwrite)
+    init = [PACKAGED_NET_WEIGHTS if path == Path("packaged") else path for path in init or []]
+    refuse_to_overwrite([output, output.with_suffix(".safetensors")], [*datasets, *init], overwrite=overwrite)
     schedule = Schedule(steps, batch_size, learning_rate or (5e-5 if init else 3e-4), seed)
     train_net(Recipe(datasets, init, schedule, device and str(device), threads, int8), output, out.print)
     out.print(f"Model: {output}")

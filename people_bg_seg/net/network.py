@@ -19,7 +19,7 @@ from people_bg_seg.results import Opinion
 _MAX_ASPECT = 3  # a longer frame's long side may exceed `input_px`, or its people would shrink to nothing
 _MAX_ZOOM = 4
 _GLANCE_PX = 128  # the long side of a second, small look, in which a close-up has the size of an ordinary person
-_GLANCE_DOUBT = 2.0  # off its logits: a glance's outlines are coarse, and should count only where it is sure
+_GLANCE_DOUBT = 2.5  # off its logits: a glance's outlines are coarse, and should count only where it is sure
 
 
 class Network:

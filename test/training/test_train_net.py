@@ -14,7 +14,7 @@ from people_bg_seg.training.net import fit as fitting
 from people_bg_seg.training.net.architecture import PersonNet, normalised
 from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.batches import box_targets
-from people_bg_seg.training.net.checkpoint import load_weights
+from people_bg_seg.training.net.checkpoint import load_mean, load_weights, save_weights
 from people_bg_seg.training.net.depthwise import depthwise
 from people_bg_seg.training.net.equalise import equalise
 from people_bg_seg.training.net.examples import load_examples
@@ -72,6 +72,14 @@ def test_the_float_export_equals_torch_and_the_packaged_int8_model_is_close(tmp_
     )
     assert np.abs(exact - expected).max() < 1e-2
     assert np.abs(int8 - expected.clip(-11.5, 4.5)).mean() < 0.5
+
+
+def test_several_checkpoints_are_averaged(tmp_path):
+    other, mean = packaged(), PersonNet()
+    other.mask.bias.data += 3
+    save_weights(tmp_path / "other.safetensors", other)
+    load_mean([PACKAGED_NET_WEIGHTS, PACKAGED_NET_WEIGHTS, tmp_path / "other.safetensors"], mean)
+    torch.testing.assert_close(mean.mask.bias, packaged().mask.bias + 1, atol=0.01, rtol=0)
 
 
 def test_equalising_changes_the_weights_and_not_the_answer():

@@ -12,8 +12,8 @@ from people_bg_seg.parts.boxes import Boxes, areas
 from people_bg_seg.training.net.examples import Example
 
 _LONG_SIDE = 384  # a whole image's, at a zoom of 1; a smaller image keeps its size
-_ZOOMS = {"mosaic": (0.4, 1.1), "scene": (0.75, 1.7), "close-up": (1.7, 4.0)}
-_SHARES = 0.22, 0.58, 0.2
+_ZOOMS = {"mosaic": (0.4, 1.1), "scene": (0.75, 1.7), "close-up": (1.7, 3.2)}
+_SHARES = 0.25, 0.62, 0.13
 _MIN_VISIBLE = 0.05
 
 
@@ -41,7 +41,7 @@ class Augmenter:
 
     def _tile(self, height: int, width: int, kind: str) -> Example:
         # A transposition and a mirror make a quarter turn.
-        lying = self._chance(0.3)
+        lying = self._chance(0.1)
         tile = self._crop(width, height, kind) if lying else self._crop(height, width, kind)
         pixels, boxes = (
             (cv2.transpose(tile.pixels), tile.boxes[:, [1, 0, 3, 2]]) if lying else (tile.pixels, tile.boxes)
@@ -55,7 +55,7 @@ class Augmenter:
     def _crop(self, height: int, width: int, kind: str) -> Example:
         examples = self._datasets[self._random.choice(len(self._datasets), p=self._weights)]
         example = examples[self._random.integers(len(examples))]
-        top = int(len(example.pixels) * (1 - LOW_SHARE)) if self._chance(0.3 if kind == "mosaic" else 0.05) else 0
+        top = int(len(example.pixels) * (1 - LOW_SHARE)) if self._chance(0.2 if kind == "mosaic" else 0.02) else 0
         source = example.pixels[top:]
         full = np.array(source.shape[1::-1])
         stretch = self._factor(0.9, 1.1)
@@ -90,7 +90,7 @@ class Augmenter:
             image = smeared(image, 2 * int(random.integers(1, 7)) + 1)
         if self._chance(0.08):
             image = darkened(image, random, self._factor(0.12, 0.6), random.uniform(0.3, 2))
-        if self._chance(0.15):
+        if self._chance(0.12):
             image = cv2.cvtColor(greyed(image), cv2.COLOR_GRAY2BGR)
         return brightened(image)
 

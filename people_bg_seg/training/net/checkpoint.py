@@ -1,5 +1,6 @@
 """Weights on disk, as safetensors: a finished network's, or a running fit's with its optimiser."""
 
+import copy
 from pathlib import Path
 
 import torch
@@ -37,6 +38,15 @@ def load_weights(path: Path, net: PersonNet) -> None:
     if notes.get("format") != FORMAT:  # it expects ImageNet's mean of each channel, not one grey
         offsets = (torch.tensor(_IMAGENET_MEAN) - GREY) / SPREAD
         own["backbone.bn1.running_mean"] += own["backbone.conv_stem.weight"].sum(dim=(2, 3)) @ offsets
+
+
+def load_mean(paths: list[Path], net: PersonNet) -> None:
+    """The mean of several fits from one start is often better than any of them."""
+    nets = [copy.deepcopy(net) for _ in paths]
+    for path, one in zip(paths, nets, strict=True):
+        load_weights(path, one)
+    states = [one.state_dict() for one in nets]
+    net.load_state_dict({name: sum(state[name] for state in states) / len(states) for name in states[0]})
 
 
 def imagenet_backbone() -> Path:

@@ -10,7 +10,7 @@ import torch
 from people_bg_seg.io.outputs import finished_as
 from people_bg_seg.training.net.architecture import PersonNet
 from people_bg_seg.training.net.augment import Augmenter
-from people_bg_seg.training.net.checkpoint import imagenet_backbone, load_weights, save_weights
+from people_bg_seg.training.net.checkpoint import imagenet_backbone, load_mean, save_weights
 from people_bg_seg.training.net.examples import load_examples
 from people_bg_seg.training.net.export import export
 from people_bg_seg.training.net.fit import Schedule, choose_device, fit
@@ -21,7 +21,7 @@ _QUANTISING_PICTURES = 200
 @dataclass(frozen=True)
 class Recipe:
     datasets: list[Path]
-    init: Path | None
+    init: list[Path]
     schedule: Schedule
     device: str | None
     threads: int
@@ -34,7 +34,7 @@ def train_net(recipe: Recipe, output: Path, report: Callable[[str], None]) -> No
     torch.manual_seed(recipe.schedule.seed)
     net, progress_file = PersonNet(), output.with_suffix(".unfinished")
     if not progress_file.exists():
-        load_weights(recipe.init or imagenet_backbone(), net)
+        load_mean(recipe.init or [imagenet_backbone()], net)
     datasets = load_examples(recipe.datasets)
     report(f"{sum(map(len, datasets))} images, on {device}")
     fit(net, datasets, recipe.schedule, device, recipe.threads, progress_file, report)
