@@ -14,7 +14,7 @@
     threshold: 0.0
     # The frame's long side as the network sees it. Larger finds more distant people, and is slower. Values: from
     # 256 to 640 in steps of 64.
-    net_input_px: 384
+    net_input_px: 448
     # A model from `train net`. Unset: the packaged model.
     net_model: ""
     # Where the network runs: cpu, cuda, tensorrt or openvino, or several with commas between.

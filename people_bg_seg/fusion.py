@@ -11,7 +11,7 @@ from people_bg_seg.results import Opinion
 _VETO_LEVEL = 240  # from `scripts/fit_fusion.py`
 # From a level of DEBP-P's confidence to the fused level that it is worth. The veto lies just above the default
 # budget's threshold, and falls off steeply: weaker votes are mostly clutter.
-_KNOTS = {200: 0, _VETO_LEVEL: 181, 253: 200, 255: 255}
+_KNOTS = {220: 0, _VETO_LEVEL: 178, 253: 200, 255: 255}
 _WORTH = np.rint(np.interp(np.arange(256), list(_KNOTS), list(_KNOTS.values()))).astype(np.uint8)
 _PART_BOX_WORTH = 0.55
 

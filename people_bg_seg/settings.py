@@ -95,7 +95,7 @@ class Settings(Schema):
         description="Pixels of at least this confidence are not background. Unset: it follows from `leak_budget`.",
     )
     net_input_px: int = Field(
-        384,
+        448,
         ge=NET_INPUT_SIZES_PX[0],
         le=NET_INPUT_SIZES_PX[-1],
         multiple_of=NET_INPUT_SIZES_PX.step,

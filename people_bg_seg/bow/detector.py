@@ -19,7 +19,7 @@ from people_bg_seg.settings import BowMethod, Settings
 
 MAX_COMPONENTS = 12
 MAX_SETS = 20_000  # for each component
-_CORE = 0.4  # the mask's generous rim would join neighbours, and widen every box
+_CORE = 0.65  # the mask's generous rim would join neighbours, and widen every box
 _MIN_COMPONENT_PX = 64  # at the working size: four descriptor positions
 
 

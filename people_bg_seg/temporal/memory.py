@@ -13,7 +13,7 @@ from people_bg_seg.temporal.tracks import Tracker
 MAX_GAP_S = 0.6
 _FADE = 32  # levels that a remembered confidence loses, or the noise of several frames would widen every outline
 # A moving camera makes doubtful pixels waver, so a pixel then keeps its last level within a band above its own.
-_BAND_AT_SPEED = (0.15, 0.4), (0, 24)  # from `camera_speed`, whose noise is below the first, to levels
+_BAND_AT_SPEED = (0.15, 0.4), (0, 32)  # from `camera_speed`, whose noise is below the first, to levels
 
 
 class Memory:

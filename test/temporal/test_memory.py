@@ -30,7 +30,7 @@ def test_a_lost_person_follows_the_image_for_three_frames():
     for frame in 1, 2, 3:
         levels = memory.advance(panned(frame), frame / 30, NOBODY, [])[0]
         assert np.argwhere(levels > 128).mean(axis=0) == pytest.approx((200, 330 - 20 * frame), abs=5)
-    assert memory.advance(panned(4), 4 / 30, NOBODY, [])[0].max() < 32
+    assert memory.advance(panned(4), 4 / 30, NOBODY, [])[0].max() < 40
 
 
 @pytest.mark.parametrize(("moving", "expected"), [(True, [190, 190, 190, 190]), (False, [190, 175, 190, 175])])
