@@ -1,7 +1,6 @@
 """Each offline command, as a whole process: `python benchmarks/commands.py [INPUT...]`."""
 
 import itertools
-import os
 import statistics
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 from harness import Row, frames_from, show
 
 from people_bg_seg import Segmenter, Settings
@@ -25,14 +25,16 @@ SHORT, LONG, LABELLED = 100, 1000, 50
 
 def run(folder: Path, line: str) -> tuple[float, float]:
     """The seconds and the peak megabytes of one command."""
-    started = time.perf_counter()
-    with subprocess.Popen(
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen(
         [sys.executable, "-m", "people_bg_seg", *line.split()], cwd=folder, stdout=subprocess.DEVNULL
     ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+    if process.returncode:
         raise SystemExit(f"`people-bg-seg {line}` failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1000
+    return time.perf_counter() - started, peak / 1e6
 
 
 def write_inputs(folder: Path, frames: list[np.ndarray], segmenter: Segmenter) -> None:

@@ -49,7 +49,7 @@ def rows(frames: list[np.ndarray]) -> Iterator[Row]:
             f"{CYCLES} lifecycle cycles": lambda: cycle(rig),
             "10 s at 200 Hz": lambda: rig.stream(good, 2000, 200),
         }
-        for name, trial in [*trials.items()] * 2:
+        for name, trial in trials.items():
             trial()
             rig.spin(1)
             rig.stream(good, 45, 15)

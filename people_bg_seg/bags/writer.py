@@ -1,6 +1,8 @@
 """An MCAP bag that appears only when it is whole."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from people_bg_seg.io.outputs import finished_as
 from people_bg_seg.topics.fields import Fields
 from people_bg_seg.topics.table import LABEL_INFO
 
+_MAX_WAITING = 16  # messages
 _UNSET = interfaces.QosTime(0, 0)
 _LATCHED = interfaces.Qos(
     interfaces.QosHistory.KEEP_LAST,
@@ -28,12 +31,23 @@ _LATCHED = interfaces.Qos(
 
 
 class BagWriter:
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    """It compresses on another thread, while the next frame is segmented. So an error may come a few messages late."""
+
+    def __init__(self, writer: Writer, thread: Executor) -> None:
+        self._writer, self._thread = writer, thread
+        self._waiting: deque[Future[None]] = deque()
         self._connections: dict[str, Any] = {}
 
     def write(self, topic: str, kind: str, time_ns: int, content: Fields | bytes) -> None:
         """`content` is a message's fields, or its CDR bytes."""
+        self._waiting.append(self._thread.submit(self._write, topic, kind, time_ns, content))
+        self.drain(_MAX_WAITING)
+
+    def drain(self, leaving: int = 0) -> None:
+        while len(self._waiting) > leaving:
+            self._waiting.popleft().result()
+
+    def _write(self, topic: str, kind: str, time_ns: int, content: Fields | bytes) -> None:
         if topic not in self._connections:
             qos = [_LATCHED] if kind == LABEL_INFO else []
             self._connections[topic] = self._writer.add_connection(
@@ -49,8 +63,10 @@ def writing_bag(folder: Path) -> Iterator[BagWriter]:
         # The storage file is named after its folder, so write it under the final name and move it up.
         writer = Writer(partial / folder.name, version=8, storage_plugin=StoragePlugin.MCAP)
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        with writer:
-            yield BagWriter(writer)
+        typestore()  # once, before two threads want it
+        with writer, ThreadPoolExecutor(1) as thread:
+            yield (bag := BagWriter(writer, thread))
+            bag.drain()
         for file in list(writer.path.iterdir()):
             file.rename(partial / file.name)
         writer.path.rmdir()

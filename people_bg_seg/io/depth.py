@@ -29,7 +29,7 @@ def decode_depth(message: Any) -> Depth:
 
 
 def in_metres(depth: Depth) -> NDArray[np.float32]:
-    return depth.astype(np.float32) * np.float32(0.001 if depth.dtype == np.uint16 else 1)
+    return depth.astype(np.float32) * np.float32(0.001) if depth.dtype == np.uint16 else depth.astype(np.float32)
 
 
 def _decode_compressed(message: Any) -> Depth:

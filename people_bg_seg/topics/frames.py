@@ -15,7 +15,7 @@ from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.topics.fields import Fields, header_of, seconds_of
 from people_bg_seg.topics.health import Health, cause_of
 
-_MAX_UNBACKED_PIXELS = 3840 * 2160  # the largest mask that a message may ask for without bringing as many bytes
+_MAX_UNBACKED = 3840, 2160  # the sides of the largest mask that a message may ask for without bringing as many bytes
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ class FrameReader:
             self._health.faulted(f"unusable message: {cause_of(error)}", "frames_malformed")
             # Silence would leave consumers with the last mask, which may say "all clear".
             height, width = (message.height, message.width) if hasattr(message, "height") else self.last_shape
-            if not 0 < height * width <= max(_MAX_UNBACKED_PIXELS, len(message.data)):
+            cameras_size = max(height, width) <= _MAX_UNBACKED[0] and min(height, width) <= _MAX_UNBACKED[1]
+            if not height * width or not (cameras_size or height * width <= len(message.data)):
                 return None
             image = np.zeros((height, width), np.uint8)
             result = Result.unexamined(image.shape, segmenter.threshold, cause_of(error))

@@ -11,6 +11,7 @@ MAX_SKEW_S = 0.05
 _CLOSE_S = 0.015  # under half a period at 30 Hz, so no later depth image can be nearer
 _PATIENCE_S = 0.1
 _STALE_S = 1.0
+_FORGOTTEN_S = 2.0
 _KEPT = 10
 
 
@@ -46,4 +47,6 @@ class Pairing:
                     for _ in range(index + 1):
                         self._frames.popleft()
                     return frame, depths[[abs(lead) for lead in leads].index(skew)]
+            while self._frames and now - self._frames[0].received_at > _FORGOTTEN_S:
+                self._frames.popleft()
         return None
