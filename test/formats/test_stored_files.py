@@ -8,7 +8,9 @@ from support import ROOT, pedestrian_settings, street
 
 STORED = ROOT / "test/formats"
 # This network calls dark pixels a person.
-NET = Settings(method="net", net_model=STORED / "net_v1.onnx", calibration=STORED / "calibration_v1.json")
+NET = Settings(
+    method="net", net_input_px=384, net_model=STORED / "net_v1.onnx", calibration=STORED / "calibration_v1.json"
+)
 
 
 @pytest.mark.parametrize("settings", [pedestrian_settings(STORED / "part_model_v1.npz"), NET], ids=["parts", "net"])

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -124,20 +125,24 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     torch.testing.assert_close(train("broken"), train("whole"))
 
 
-def test_fine_tuning_learns_the_users_own_people(tmp_path):
-    write_mask_dataset(tmp_path / "set", 12)
-    options = "--init", "packaged", "--steps", 25, "--batch-size", 4, "--learning-rate", 2e-4, "--threads", 1
+def test_fine_tuning_learns_the_users_own_labels(tmp_path):
+    for path in write_mask_dataset(tmp_path / "set", 12).glob("masks/*"):
+        mask = cv2.imread(str(path))
+        mask[160:] = 255  # the floor, which the packaged network takes for no person
+        cv2.imwrite(str(path), mask)
+    options = "--init", "packaged", "--steps", 50, "--batch-size", 4, "--learning-rate", 4e-4, "--threads", 1
     run = cli("train", "net", "set", "--output", "own.onnx", *options, cwd=tmp_path)
     assert (run.returncode, run.stderr) == (0, "")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["own.onnx", "own.safetensors", "set"]
     with pytest.raises(ModelError, match="another net_model"):
         Segmenter(Settings(net_model=tmp_path / "own.onnx"))
-    image, mask = street([(200, 250, 300)], seed=99)
     before, after = (
-        np.abs(Segmenter(Settings(method="net", net_model=path, threshold=0.5)).process(image).confidence - mask / 255)
+        Segmenter(Settings(method="net", net_model=path, threshold=0.5)).process(street(seed=99)[0]).confidence
         for path in (None, tmp_path / "own.onnx")
     )
-    assert after.mean() < before.mean()
+    floor, wall = np.s_[340:, :200], np.s_[:250, :200]
+    assert after[floor].mean() > 4 * before[floor].mean()
+    assert after[floor].mean() > 2 * after[wall].mean()
 
 
 def test_a_checkpoint_of_another_kind_is_named():
