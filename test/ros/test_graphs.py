@@ -1,6 +1,7 @@
 """The graphs of the launch files: as plain processes always, and through `ros2 launch` where there is one."""
 
 import contextlib
+import os
 import shutil
 import signal
 import subprocess
@@ -23,12 +24,21 @@ def launched(graph, name, *arguments):
     if not (ros2 := shutil.which("ros2")):
         pytest.skip("needs the ros2 command")
     with graph.log_path.open("a") as log:
-        process = subprocess.Popen([ros2, "launch", "people_bg_seg", f"{name}.launch.py", *arguments], stdout=log)
+        process = subprocess.Popen(
+            [ros2, "launch", "people_bg_seg", f"{name}.launch.py", *arguments],
+            stdout=log,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it as ignored
+        )
     try:
         yield process
     finally:
         process.send_signal(signal.SIGINT)
-        process.wait(30)
+        try:
+            process.wait(30)
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 @pytest.fixture
