@@ -16,6 +16,7 @@ from people_bg_seg.topics.fields import seconds_of
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _SUFFIX = ": segmenter"
+_DISCOVERY_TRIES = 3
 _DISCOVERY_S = 2.5
 
 
@@ -65,7 +66,10 @@ def survey(seconds: float, stop: Stop) -> Survey:
                 found.setdefault(name, Sighting(name, status.hardware_id, status)).status = status
 
     node.create_subscription(DiagnosticArray, "/diagnostics", take_diagnostics, 50)
-    spin(_DISCOVERY_S)
+    for _ in range(_DISCOVERY_TRIES):  # on a busy machine, discovery can take several seconds
+        spin(_DISCOVERY_S)
+        if found:
+            break
     sightings = list(found.values())
     for sighting in sightings:
         _listen(node, sighting)
