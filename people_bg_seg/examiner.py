@@ -36,9 +36,11 @@ class Examiner:
 
     def fits(self, search: Search) -> bool:
         """Whether anyone of the sizes sought could be in the image. Raises InputError if the search is too large."""
-        if self._parts and search.min_person <= search.max_person:
+        if self._parts:
+            if search.min_person > search.max_person:
+                return False
             self._parts.check(search)
-        return not self._parts or search.min_person <= search.max_person
+        return True
 
     def examine(self, image: Pixels, search: Search) -> Opinion | None:
         """None if the part model fits nowhere in the image."""
