@@ -33,7 +33,7 @@ setup(
             "models/*.json",
             "models/*.md",
             "ros/*.xml",
-            "offline/*.html",
+            "io/*.html",
         ]
     },
     data_files=[
@@ -80,8 +80,8 @@ setup(
     entry_points={
         "console_scripts": [
             f"people-bg-seg = {NAME}.cli.main:main",
-            f"simulator = {NAME}.ros.simulator:main",
-            f"stop_for_people = {NAME}.ros.stop_for_people:main",
+            f"simulator = {NAME}.ros.simulation.simulator:main",
+            f"stop_for_people = {NAME}.ros.simulation.stop_for_people:main",
             f"segmenter_node = {NAME}.ros.segmenter_node:main",
         ]
     },

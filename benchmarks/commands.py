@@ -14,11 +14,11 @@ import psutil
 from harness import Row, frames_from, show
 
 from people_bg_seg import Segmenter, Settings
-from people_bg_seg.bags.writer import writing_bag
+from people_bg_seg.evaluation.bench import VGA, at_size, median_seconds
+from people_bg_seg.io.bags.writer import writing_bag
 from people_bg_seg.io.outputs import write_image
-from people_bg_seg.offline.bench import VGA, at_size, median_seconds
-from people_bg_seg.topics import fields
-from people_bg_seg.topics.table import IMAGE
+from people_bg_seg.messages import fields
+from people_bg_seg.messages.topics import IMAGE
 
 SHORT, LONG, LABELLED = 100, 1000, 50
 

@@ -10,12 +10,12 @@ import numpy as np
 from harness import Row, frames_from, show
 
 from people_bg_seg import BowDetector, Segmenter, Settings
-from people_bg_seg.bow.descriptors import BIN_SIZES_PX, STEP_PX
-from people_bg_seg.bow.picture import working_image
-from people_bg_seg.io.encodings import ENCODINGS, decode_image_message
-from people_bg_seg.offline.bench import SIZES, VGA, at_size, median_seconds
+from people_bg_seg.detectors.bow.descriptors import BIN_SIZES_PX, STEP_PX
+from people_bg_seg.detectors.bow.picture import working_image
+from people_bg_seg.evaluation.bench import SIZES, VGA, at_size, median_seconds
+from people_bg_seg.messages.encodings import ENCODINGS, decode_image_message
+from people_bg_seg.ros.simulation.world import INTRINSICS, World
 from people_bg_seg.settings import NET_INPUT_SIZES_PX, BowMethod
-from people_bg_seg.simulation.world import INTRINSICS, World
 
 SHOWN_SIZES = SIZES[0], VGA, *SIZES[-2:]
 

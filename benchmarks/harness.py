@@ -7,7 +7,7 @@ import numpy as np
 from rich.table import Table
 
 from people_bg_seg.cli.console import Failures, out
-from people_bg_seg.offline.bench import read_frames
+from people_bg_seg.evaluation.bench import read_frames
 
 Row = tuple[str, ...]
 

@@ -10,10 +10,10 @@ from harness import Row, frames_from, show
 from rig import messages, running
 
 from people_bg_seg import Segmenter
-from people_bg_seg.offline.bench import SIZES, VGA, at_size
-from people_bg_seg.simulation.world import INTRINSICS, World
-from people_bg_seg.topics import fields
-from people_bg_seg.topics.table import TOPICS
+from people_bg_seg.evaluation.bench import SIZES, VGA, at_size
+from people_bg_seg.messages import fields
+from people_bg_seg.messages.topics import TOPICS
+from people_bg_seg.ros.simulation.world import INTRINSICS, World
 
 RATE_HZ, FRAMES, MASK = 30, 450, "background_mask"
 

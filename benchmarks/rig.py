@@ -18,8 +18,8 @@ import rclpy  # noqa: E402
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 from rclpy.node import Node  # noqa: E402
 
+from people_bg_seg.messages.topics import IMAGE, INFO, TOPICS  # noqa: E402
 from people_bg_seg.ros.messages import build, message_class  # noqa: E402
-from people_bg_seg.topics.table import IMAGE, INFO, TOPICS  # noqa: E402
 
 _STAMP = struct.Struct("<4xiI")  # the start of any serialised message with a header
 KINDS = {"image": IMAGE, "depth": IMAGE, "camera_info": INFO}

@@ -10,10 +10,10 @@ from harness import Row, frames_from, show
 from lifecycle_msgs.srv import ChangeState
 from rig import Rig, messages, running
 
-from people_bg_seg.io.encodings import ENCODINGS
-from people_bg_seg.offline.bench import VGA, at_size
-from people_bg_seg.topics import fields
-from people_bg_seg.topics.table import TOPICS
+from people_bg_seg.evaluation.bench import VGA, at_size
+from people_bg_seg.messages import fields
+from people_bg_seg.messages.encodings import ENCODINGS
+from people_bg_seg.messages.topics import TOPICS
 
 MALFORMED, CYCLES = 10_000, 50
 DEACTIVATE, CLEANUP, CONFIGURE, ACTIVATE = 4, 2, 1, 3

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from people_bg_seg.errors import InputError, ModelError, PeopleBgSegError
 
 if TYPE_CHECKING:
-    from people_bg_seg.bow.detector import BowDetector
+    from people_bg_seg.detectors.bow.detector import BowDetector
     from people_bg_seg.results import Detection, Result
     from people_bg_seg.segmenter import Segmenter
     from people_bg_seg.settings import Settings
@@ -28,7 +28,7 @@ __all__ = [
 
 # Loaded on first use, so that `--help` does not wait for numba.
 _MODULES = {
-    "BowDetector": "bow.detector",
+    "BowDetector": "detectors.bow.detector",
     "Detection": "results",
     "Result": "results",
     "Segmenter": "segmenter",

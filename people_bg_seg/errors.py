@@ -1,5 +1,9 @@
 """The errors that this package raises for bad input. Each message is one line that names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class PeopleBgSegError(Exception):
     """Base of every error below."""
@@ -15,3 +19,12 @@ class ModelError(PeopleBgSegError, ValueError):
 
 class SetupError(PeopleBgSegError, RuntimeError):
     """Something that the command needs is not installed, or did not start."""
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Put the file's name before any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -9,12 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from people_bg_seg.depth.people import PeopleInDepth
-from people_bg_seg.inputs import checked_depth, checked_intrinsics, covering
-from people_bg_seg.levels import CONFIDENCE_OF_LEVEL, first_level_reaching
-
-Mask = NDArray[np.uint8]
-Box = tuple[float, float, float, float]
+from people_bg_seg.geometry.people import PeopleInDepth
+from people_bg_seg.imaging.arrays import Box, Mask
+from people_bg_seg.imaging.checks import checked_depth, checked_intrinsics
+from people_bg_seg.imaging.levels import CONFIDENCE_OF_LEVEL, first_level_reaching
+from people_bg_seg.imaging.resizing import covering
 
 
 @dataclass(frozen=True)
@@ -32,24 +31,6 @@ class Detection3D:
     track_id: int | None = None
 
 
-@dataclass(frozen=True)
-class Opinion:
-    """What one detector makes of a frame."""
-
-    levels: Mask  # the confidence of each pixel, as in `levels`
-    # From the lowest score wanted to boxes (N, 4) and their scores, best first. Boxes may leave the image.
-    boxes: Callable[[float], tuple[NDArray[np.float64], NDArray[np.float64]]]
-
-    def detections(self, min_score: float) -> list[Detection]:
-        boxes, scores = self.boxes(min_score)
-        inside = boxes.clip(0, self.levels.shape[::-1] * 2).tolist()
-        return [
-            Detection((x0, y0, x1, y1), score)
-            for (x0, y0, x1, y1), score in zip(inside, scores.tolist(), strict=True)
-            if x1 > x0 and y1 > y0
-        ]
-
-
 class Result:
     """One frame's masks, each of the frame's size. Everything but `background` is computed on first access.
 
@@ -65,13 +46,13 @@ class Result:
         levels: Mask,
         threshold: float,
         detect: Callable[[], list[Detection]] = list,
-        detect_by_words: Callable[[], list[Detection]] = list,
+        detect_bow: Callable[[], list[Detection]] = list,
         *,
         ignored: Mask | None = None,
         blind: str | None = None,
     ) -> None:
         self.levels = levels if ignored is None else cv2.max(levels, ignored)
-        self._detect, self._detect_by_words, self._ignored = detect, detect_by_words, ignored
+        self._detect, self._detect_bow, self._ignored = detect, detect_bow, ignored
         self._depth: NDArray[np.float32] | None = None
         self._intrinsics: NDArray[np.float64] | None = None
         self.threshold = float(np.float32(threshold))
@@ -117,7 +98,7 @@ class Result:
     @cached_property
     def bow_detections(self) -> list[Detection]:
         """The same from the bag-of-words detector, within the mask. Empty when `Settings.bow` is false."""
-        return self._detect_by_words()
+        return self._detect_bow()
 
     @cached_property
     def background_depth(self) -> NDArray[np.float32] | None:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from people_bg_seg.errors import InputError
-from people_bg_seg.limits import MIN_PERSON_HEIGHT_PX
+from people_bg_seg.imaging.limits import MIN_PERSON_HEIGHT_PX
 
 
 class Choice(str, Enum):

@@ -5,7 +5,7 @@ import pytest
 from people_bg_seg import Segmenter, Settings
 from people_bg_seg.ros.processes import keep_dds_on_loopback
 
-from support import pedestrian_settings
+from support import ROOT, pedestrian_settings
 
 keep_dds_on_loopback()
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
@@ -25,5 +25,5 @@ def part_segmenter():
 def pytest_collection_modifyitems(items):
     """Graphs share /clock and /diagnostics, so two must not run at once."""
     for item in items:
-        if item.path.parent.name == "ros":
+        if item.path.is_relative_to(ROOT / "test" / "ros"):
             item.add_marker(pytest.mark.xdist_group("ros"))

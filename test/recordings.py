@@ -7,10 +7,10 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from people_bg_seg.bags.types import build, typestore
-from people_bg_seg.simulation.world import INTRINSICS, World
-from people_bg_seg.topics import fields
-from people_bg_seg.topics.table import IMAGE, INFO
+from people_bg_seg.io.bags.types import build, typestore
+from people_bg_seg.messages import fields
+from people_bg_seg.messages.topics import IMAGE, INFO
+from people_bg_seg.ros.simulation.world import INTRINSICS, World
 
 START_NS, PERIOD_NS = 1_700_000_000_000_000_000, 100_000_000
 

@@ -11,7 +11,7 @@ import pytest
 from skimage import data
 
 from people_bg_seg import Settings
-from people_bg_seg.model_file import load_model
+from people_bg_seg.detectors.debp.model_file import load_model
 from people_bg_seg.settings import Extension, Method
 
 ROOT = Path(__file__).parents[1]
@@ -34,10 +34,10 @@ def pedestrian_settings(part_model=None, **values):
 
 
 def nothing_seen(image):
-    """A network's opinion that there is nobody."""
-    from people_bg_seg.results import Opinion
+    """A network's output that there is nobody."""
+    from people_bg_seg.detectors.output import DetectorOutput
 
-    return Opinion(np.zeros(image.shape[:2], np.uint8), lambda _: (np.zeros((0, 4)), np.zeros(0)))
+    return DetectorOutput(np.zeros(image.shape[:2], np.uint8), lambda _: (np.zeros((0, 4)), np.zeros(0)))
 
 
 def photograph():
@@ -90,8 +90,8 @@ def message(pixels, encoding, padding=0, **changes):
 
 
 def image_message(header, pixels):
+    from people_bg_seg.messages import fields
     from people_bg_seg.ros.messages import build
-    from people_bg_seg.topics import fields
 
     return build("sensor_msgs/msg/Image", fields.image({"frame_id": header.frame_id}, pixels))
 

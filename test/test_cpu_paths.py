@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from people_bg_seg import BowDetector, Segmenter, Settings
-from people_bg_seg.simd.target import FEATURES, PATH
+from people_bg_seg.imaging.simd.target import FEATURES, PATH
 
 from support import PART_METHODS, ROOT, photograph, street
 
-KERNEL_TESTS = "test/bow/test_bow_kernels.py", "test/depth/test_depth_kernels.py"
+KERNEL_TESTS = sorted(ROOT.glob("test/**/test_*_kernels.py"))
 TARGETS = {
     "avx2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+ssse3"},
     "portable": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
@@ -47,7 +47,7 @@ def test_path_is_right_and_gives_the_same_results(target, tmp_path):
         return done.stdout
 
     assert run(__file__).split() == [target.split()[0], digest()]
-    run("-m", "pytest", "-q", "-p", "no:cacheprovider", "test/parts/test_part_kernels.py", "test/debp", *KERNEL_TESTS)
+    run("-m", "pytest", "-q", "-p", "no:cacheprovider", *KERNEL_TESTS)
 
 
 if __name__ == "__main__":

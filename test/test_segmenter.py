@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from people_bg_seg import InputError, Segmenter, Settings
+from people_bg_seg.evaluation.evaluate import Evaluation
+from people_bg_seg.imaging.boxes import overlaps
 from people_bg_seg.io.datasets import read_dataset
-from people_bg_seg.offline.evaluate import Evaluation
-from people_bg_seg.parts.boxes import overlaps
 from people_bg_seg.settings import Extension, Method
 
 from support import pedestrian_settings, photograph, shared, street

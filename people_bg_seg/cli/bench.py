@@ -21,9 +21,9 @@ def bench(
     all_methods: Annotated[bool, typer.Option("--all-methods", help="Time every method.")] = False,
 ) -> None:
     """Time image to mask at several sizes, and at VGA against peers."""
-    from people_bg_seg.offline.bench import SIZES, VGA, at_size, read_frames, time_peer, time_segmenter
+    from people_bg_seg.evaluation.bench import SIZES, VGA, at_size, read_frames, time_peer, time_segmenter
+    from people_bg_seg.imaging.simd.target import PATH
     from people_bg_seg.segmenter import Segmenter
-    from people_bg_seg.simd.target import PATH
 
     failures = Failures()
     if not (images := read_frames(inputs or [], frames, failures)):

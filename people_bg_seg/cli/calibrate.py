@@ -20,12 +20,12 @@ def calibrate(
     overwrite: Overwrite = False,
 ) -> None:
     """Find the thresholds that keep the leak on your own labelled images within a budget."""
+    from people_bg_seg.detectors.calibration import check_support, tables_as_json
+    from people_bg_seg.errors import naming
+    from people_bg_seg.evaluation.calibrate import Calibration, variants
+    from people_bg_seg.imaging.levels import first_level_reaching
     from people_bg_seg.io.datasets import read_dataset
-    from people_bg_seg.io.images import naming
-    from people_bg_seg.io.outputs import finished_as, refuse_to_overwrite
-    from people_bg_seg.levels import first_level_reaching
-    from people_bg_seg.offline.calibrate import Calibration, variants
-    from people_bg_seg.safety.calibration import check_support, tables_as_json
+    from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite
 
     if settings.threshold:
         raise InputError("calibrate finds the threshold; give it --leak-budget, not --threshold")
@@ -43,7 +43,7 @@ def calibrate(
     with naming(dataset):
         check_support(min(calibration.images_with_people for calibration in calibrations), settings.leak_budget)
     tables = [calibration.table() for calibration in calibrations]
-    with finished_as(output) as partial:
+    with atomic_output(output) as partial:
         partial.write_text(tables_as_json(tables))
 
     threshold = tables[0].threshold(settings.leak_budget)

@@ -32,14 +32,14 @@ def evaluate(
 ) -> None:
     """Score masks and boxes against labelled images, and draw the curves and the worst frames."""
     from people_bg_seg.cli.tables import mask_figures, mask_tables, overlap_table, print_table
+    from people_bg_seg.errors import naming
+    from people_bg_seg.evaluation.evaluate import Evaluation
+    from people_bg_seg.evaluation.overlap_table import OverlapTable
+    from people_bg_seg.evaluation.plots import plot_curves, plot_worst_frames
+    from people_bg_seg.evaluation.views import VIEWS
     from people_bg_seg.io.datasets import has_only_boxes, read_dataset
-    from people_bg_seg.io.images import naming
-    from people_bg_seg.io.outputs import finished_as, refuse_to_overwrite
-    from people_bg_seg.offline.evaluate import Evaluation
-    from people_bg_seg.offline.overlap_table import OverlapTable
-    from people_bg_seg.offline.page import Chart, Page, data_uri
-    from people_bg_seg.offline.plots import plot_curves, plot_worst_frames
-    from people_bg_seg.offline.views import VIEWS
+    from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite
+    from people_bg_seg.io.page import Chart, Page, data_uri
 
     samples, failures = read_dataset(dataset), Failures()
     curves, worst_frames, report = output / "curves.png", output / "worst_frames.png", output / "report.html"
@@ -66,7 +66,7 @@ def evaluate(
 
     def save(figures: object) -> None:
         if json_file:
-            with finished_as(json_file) as partial:
+            with atomic_output(json_file) as partial:
                 partial.write_text(json.dumps(figures, indent=2) + "\n")
 
     if overlap or has_only_boxes(samples):

@@ -16,7 +16,7 @@ from people_bg_seg.errors import InputError, SetupError
 from people_bg_seg.settings import Settings
 
 if TYPE_CHECKING:
-    from people_bg_seg.ros.demo import Measurements
+    from people_bg_seg.ros.tools.demo import Measurements
 
 Rate = Annotated[
     float | None, typer.Option(min=0.01, max=1000, help="Frames per second. Default: a recording's own, or 30.")
@@ -51,13 +51,13 @@ def play(
 
     failures, published = Failures(), 0
     with running_ros([]) as stop:
+        from people_bg_seg.io.playlist import PlaylistItem, items_of
         from people_bg_seg.io.sources import count_frames, find_sources
-        from people_bg_seg.offline.playlist import Item, items_of
-        from people_bg_seg.ros.player import Player
+        from people_bg_seg.ros.tools.player import Player
 
         sources = find_sources(inputs, failures, webcams=True)
 
-        def items() -> Iterator[Item]:
+        def items() -> Iterator[PlaylistItem]:
             while True:
                 before = published
                 for item in items_of(sources, failures, (bag_topic, depth_topic, info_topic)):
@@ -92,7 +92,7 @@ def demo(
     frames: Frames = None,
 ) -> None:
     """Run a camera, the node and a subscriber on this machine; write a video; print rate and latency."""
-    from people_bg_seg.io.outputs import VideoWriter, finished_as, refuse_to_overwrite
+    from people_bg_seg.io.outputs import VideoWriter, atomic_output, refuse_to_overwrite
     from people_bg_seg.io.sample_clip import write_sample_clip
     from people_bg_seg.io.sources import count_frames, find_sources
     from people_bg_seg.ros.processes import keep_dds_on_loopback
@@ -103,7 +103,7 @@ def demo(
         raise InputError(f"{output}: the video's name must end in .mp4")
     with ExitStack() as stack:
         stop = stack.enter_context(running_ros([]))
-        from people_bg_seg.ros.demo import run_graph
+        from people_bg_seg.ros.tools.demo import run_graph
 
         if not inputs:
             inputs = [write_sample_clip(Path(stack.enter_context(tempfile.TemporaryDirectory())), _SAMPLE_FRAMES)]
@@ -123,7 +123,7 @@ def demo(
 
         on_overlay = None
         if video:
-            partial = stack.enter_context(finished_as(output))
+            partial = stack.enter_context(atomic_output(output))
             on_overlay = stack.enter_context(closing(VideoWriter(partial, shown_rate))).write
         with progress("Masks", frames or count_frames(sources, hold)) as advance:
             measured = run_graph(arguments, settings, stop, advance, on_overlay)
@@ -160,9 +160,9 @@ def record(
     from people_bg_seg.ros.runtime import running_ros
 
     with running_ros([]) as stop:
-        from people_bg_seg.bags.writer import writing_bag
+        from people_bg_seg.io.bags.writer import writing_bag
         from people_bg_seg.io.outputs import refuse_to_overwrite
-        from people_bg_seg.ros import recorder
+        from people_bg_seg.ros.tools import recorder
 
         refuse_to_overwrite([output], [], overwrite=overwrite)
         if output.exists() and not (output / "metadata.yaml").exists():
@@ -179,8 +179,8 @@ def doctor(
     from people_bg_seg.ros.runtime import running_ros
 
     with running_ros([]) as stop:
-        from people_bg_seg.ros.doctor import findings, no_node
-        from people_bg_seg.ros.survey import survey
+        from people_bg_seg.ros.tools.doctor import findings, no_node
+        from people_bg_seg.ros.tools.survey import survey
 
         seen = survey(seconds, stop)
     if stop.requested:
@@ -189,7 +189,7 @@ def doctor(
         f"{node.name}: {len(node.stamps)} images on {node.topic} and {node.masks} masks in {seconds:g} s": findings(
             node, seen
         )
-        for node in seen.sightings
+        for node in seen.observations
     } or {"No node:": [no_node(seen)]}
     for title, found in reports.items():
         out.print(title)
@@ -202,7 +202,7 @@ def doctor(
 
 def install_vision_msgs() -> None:
     """Generate vision_msgs in this Python environment, for the ROS 2 wheels from PyPI."""
-    from people_bg_seg.ros import vision_msgs_build
+    from people_bg_seg.ros.tools import vision_msgs_build
 
     if not vision_msgs_build.is_installed():
         with progress("Building vision_msgs (about a minute)", None):

@@ -27,10 +27,10 @@ def segment(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a background mask and the boxes of people for every frame. A rerun skips finished inputs."""
+    from people_bg_seg.batch.executors import open_executor
+    from people_bg_seg.batch.job import segmenter_for
+    from people_bg_seg.batch.run import REPORT, BatchRun, plan_jobs
     from people_bg_seg.io.sources import count_frames, find_sources
-    from people_bg_seg.offline.batch import REPORT, Batch, plan_jobs
-    from people_bg_seg.offline.executors import open_executor
-    from people_bg_seg.offline.job import segmenter_for
 
     failures = Failures()
     if sources := find_sources(inputs, failures):
@@ -40,7 +40,7 @@ def segment(
             )
         segmenter_for(settings, threading.get_ident())  # a bad model must stop the run before anything is written
         with open_executor(jobs, scheduler) as executor:
-            batch = Batch(
+            batch = BatchRun(
                 plan_jobs(sources, output, settings, overlay, (topic, depth_topic, info_topic)), overwrite=overwrite
             )
             total = len(batch.pending) if executor else count_frames(job.source for job in batch.pending)

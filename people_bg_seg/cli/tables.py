@@ -6,8 +6,8 @@ from typing import Any
 from rich.table import Table as PrintedTable
 
 from people_bg_seg.cli.console import out
-from people_bg_seg.offline.overlap_table import ZEROED
-from people_bg_seg.offline.page import Table
+from people_bg_seg.evaluation.overlap_table import ZEROED
+from people_bg_seg.io.page import Table
 
 _COLUMNS = 4  # of methods, which fit a narrow terminal
 

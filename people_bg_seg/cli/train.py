@@ -30,15 +30,15 @@ def parts(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a part model by latent SVM, then its silhouettes and thresholds."""
-    from people_bg_seg.io.outputs import finished_as, refuse_to_overwrite
-    from people_bg_seg.model_file import save_model
-    from people_bg_seg.training.parts import Recipe, train_parts
+    from people_bg_seg.detectors.debp.model_file import save_model
+    from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite
+    from people_bg_seg.training.parts.recipe import PartsRecipe, train_parts
 
     _check_suffix(output, ".npz")
     refuse_to_overwrite([output], filter(None, [dataset, calibration, init]), overwrite=overwrite)
-    recipe = Recipe(dataset, calibration, crops, init, rounds, tuning_steps, threads, seed)
+    recipe = PartsRecipe(dataset, calibration, crops, init, rounds, tuning_steps, threads, seed)
     # Opened first, so that a path that cannot be written costs no training.
-    with finished_as(output) as partial, partial.open("wb") as file, progress("Training", recipe.steps) as advance:
+    with atomic_output(output) as partial, partial.open("wb") as file, progress("Training", recipe.steps) as advance:
 
         def report(line: str) -> None:
             out.print(line)
@@ -63,16 +63,16 @@ def bow(
     overwrite: Overwrite = False,
 ) -> None:
     """Train the bag-of-words detector. Boxes are enough as labels."""
-    from people_bg_seg.bow.model import save_bow_model
-    from people_bg_seg.io.outputs import finished_as, refuse_to_overwrite
+    from people_bg_seg.detectors.bow.model import save_bow_model
+    from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite
 
     with _training_extra():
-        from people_bg_seg.training.bow.recipe import Recipe, train_bow
+        from people_bg_seg.training.bow.recipe import BowRecipe, train_bow
 
     _check_suffix(output, ".npz")
     refuse_to_overwrite([output], filter(None, [dataset, calibration]), overwrite=overwrite)
-    with finished_as(output) as partial, partial.open("wb") as file:
-        save_bow_model(file, train_bow(Recipe(dataset, calibration, paper, threads, seed), out.print))
+    with atomic_output(output) as partial, partial.open("wb") as file:
+        save_bow_model(file, train_bow(BowRecipe(dataset, calibration, paper, threads, seed), out.print))
     out.print(f"Model: {output}")
 
 
@@ -102,17 +102,17 @@ def net(
 ) -> None:
     """Train the person network, and export it. Repeat an interrupted command to resume it."""
     from people_bg_seg.io.outputs import refuse_to_overwrite
-    from people_bg_seg.packaged import PACKAGED_NET_WEIGHTS
+    from people_bg_seg.models.files import PACKAGED_NET_WEIGHTS
 
     with _training_extra():
         from people_bg_seg.training.net.fit import Schedule
-        from people_bg_seg.training.net.recipe import Recipe, train_net
+        from people_bg_seg.training.net.recipe import NetRecipe, train_net
 
     _check_suffix(output, ".onnx")
     init = [PACKAGED_NET_WEIGHTS if path == Path("packaged") else path for path in init or []]
     refuse_to_overwrite([output, output.with_suffix(".safetensors")], [*datasets, *init], overwrite=overwrite)
     schedule = Schedule(steps, batch_size, learning_rate or (5e-5 if init else 3e-4), seed)
-    train_net(Recipe(datasets, init, schedule, device and str(device), threads, int8), output, out.print)
+    train_net(NetRecipe(datasets, init, schedule, device and str(device), threads, int8), output, out.print)
     out.print(f"Model: {output}")
 
 

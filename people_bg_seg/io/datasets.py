@@ -12,17 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
-from people_bg_seg.errors import InputError
+from people_bg_seg.errors import InputError, naming
+from people_bg_seg.imaging.arrays import BoolMask
+from people_bg_seg.imaging.image_files import IMAGE_SUFFIXES, read_image, read_mask
 from people_bg_seg.io.folders import files_below
-from people_bg_seg.io.images import IMAGE_SUFFIXES, naming, read_image, read_mask
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Person:
     box: tuple[float, float, float, float]  # x0, y0, x1, y1
-    patch: Mask  # the person's mask within `region`; whole masks would take an image's memory for each speck
+    patch: BoolMask  # the person's mask within `region`; whole masks would take an image's memory for each speck
     region: tuple[slice, slice]
     keypoints: NDArray[np.float64] | None = None  # COCO's 17, as (x, y, visibility)
     crowd: bool = False
@@ -35,13 +34,13 @@ class Scene:
     image: NDArray[np.uint8]
     people: list[Person]
 
-    def pixels_of(self, people: list[Person]) -> Mask:
+    def pixels_of(self, people: list[Person]) -> BoolMask:
         union = np.zeros(self.image.shape[:2], bool)
         for person in people:
             union[person.region] |= person.patch
         return union
 
-    def classes(self) -> tuple[Mask, Mask]:
+    def classes(self) -> tuple[BoolMask, BoolMask]:
         """The person pixels and the background pixels. Crowd regions are neither."""
         person = self.pixels_of([p for p in self.people if not p.crowd])
         crowd = self.pixels_of([p for p in self.people if p.crowd])
@@ -198,7 +197,7 @@ def _box(corner_and_size: Any) -> tuple[float, float, float, float]:
     return x, y, x + width, y + height
 
 
-def _separate(mask: Mask) -> list[Person]:
+def _separate(mask: BoolMask) -> list[Person]:
     """A plain mask has no instances, so each connected region stands for a person."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     people = []

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from people_bg_seg.errors import InputError
-from people_bg_seg.io.overlay import letterbox
+from people_bg_seg.imaging.drawing import letterbox
 from people_bg_seg.io.sources import video_path
 
 PARTIAL_PREFIX = ".partial-"
@@ -32,7 +32,7 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path], *, over
 
 
 @contextmanager
-def finished_as(path: Path) -> Iterator[Path]:
+def atomic_output(path: Path) -> Iterator[Path]:
     """Yield a hidden path for a file or a folder, which becomes `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:12]}{path.suffix[-8:]}")
@@ -57,7 +57,7 @@ def write_image(path: Path, image: NDArray[np.uint8]) -> None:
     if path.suffix == ".jpg" and max(image.shape) > _JPEG_SIDE:
         image = letterbox(image, _within(image, _JPEG_SIDE))
     encoded = cv2.imencode(path.suffix, image)[1]
-    with finished_as(path) as partial:
+    with atomic_output(path) as partial:
         partial.write_bytes(encoded.data)
 
 

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.errors import InputError
+from people_bg_seg.errors import InputError, naming
+from people_bg_seg.imaging.image_files import IMAGE_SUFFIXES, read_image
+from people_bg_seg.imaging.limits import check_image_size
 from people_bg_seg.io.folders import bags_below, files_below, is_bag_file
-from people_bg_seg.io.images import IMAGE_SUFFIXES, naming, read_image
-from people_bg_seg.limits import check_image_size
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".ogv", ".gif"})
 DEFAULT_RATE_HZ = 30.0

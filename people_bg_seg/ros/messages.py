@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from people_bg_seg.topics.fields import Fields
-from people_bg_seg.topics.health import Report
+from people_bg_seg.messages.fields import Fields
+from people_bg_seg.messages.health import Status
 
 HAS_VISION_MSGS = importlib.util.find_spec("vision_msgs") is not None  # the masks do not need it
 
@@ -45,7 +45,7 @@ def _fill(message: Any, fields: Fields) -> Any:
     return message
 
 
-def diagnostics_message(stamp: Any, name: str, hardware_id: str, report: Report) -> DiagnosticArray:
+def diagnostics_message(stamp: Any, name: str, hardware_id: str, report: Status) -> DiagnosticArray:
     status = DiagnosticStatus(
         level=getattr(DiagnosticStatus, report.level.name),
         name=name,

@@ -10,14 +10,14 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from people_bg_seg.errors import PeopleBgSegError
+from people_bg_seg.imaging.simd.target import PATH
+from people_bg_seg.messages.health import Health, Severity, Status
+from people_bg_seg.ros.live import LiveStages, image_topic
 from people_bg_seg.ros.messages import HAS_VISION_MSGS, diagnostics_message
 from people_bg_seg.ros.outputs import Outputs
 from people_bg_seg.ros.parameters import NodeSettings, from_parameters, parameter_default
-from people_bg_seg.ros.pipeline import Pipeline, image_topic
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings, options
-from people_bg_seg.simd.target import PATH
-from people_bg_seg.topics.health import Health, Level, Report
 
 _TICK_S = 0.2
 _DIAGNOSTICS_PERIOD_S = 0.9  # the first tick after this makes it 1 Hz
@@ -38,11 +38,11 @@ class SegmenterNode(LifecycleNode):
         self._health = Health(self._topic, lambda text: self.get_logger().error(text))
         self._outputs: Outputs | None = None
         self._segmenter: Segmenter | None = None
-        self._pipeline: Pipeline | None = None
+        self._pipeline: LiveStages | None = None
         self._parameters_changed = False
 
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._last_report = Level.OK, 0.0
+        self._last_report = Severity.OK, 0.0
         self.create_timer(_TICK_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -59,7 +59,7 @@ class SegmenterNode(LifecycleNode):
         assert self._segmenter
         assert self._outputs
         outcome = super().on_activate(state)
-        self._pipeline = Pipeline(self, self.node_settings, self._segmenter, self._outputs, self._health)
+        self._pipeline = LiveStages(self, self.node_settings, self._segmenter, self._outputs, self._health)
         self.get_logger().info(f"segmenting {self._topic} with {self._segmenter.settings.method} ({PATH})")
         return outcome
 
@@ -146,11 +146,11 @@ class SegmenterNode(LifecycleNode):
             name = f"{self.get_fully_qualified_name().lstrip('/')}: segmenter"
             self._diagnostics.publish(diagnostics_message(self.get_clock().now().to_msg(), name, self._topic, report))
 
-    def _report(self) -> Report:
+    def _report(self) -> Status:
         if not self._pipeline:
-            return Report(Level.WARN, "not active", self._health.report().values)
+            return Status(Severity.WARN, "not active", self._health.report().values)
         report = self._pipeline.report()
         values = report.values | {"kernels": PATH}
-        if report.level is Level.OK and not HAS_VISION_MSGS:
-            return Report(Level.WARN, _NO_VISION_MSGS, values)
-        return Report(report.level, report.message, values)
+        if report.level is Severity.OK and not HAS_VISION_MSGS:
+            return Status(Severity.WARN, _NO_VISION_MSGS, values)
+        return Status(report.level, report.message, values)

@@ -3,10 +3,10 @@
 from rclpy.lifecycle import LifecycleNode
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from people_bg_seg.messages import fields
+from people_bg_seg.messages.frames import Frame
+from people_bg_seg.messages.topics import LABEL_INFO, TOPICS, Stage, messages_for, names_in
 from people_bg_seg.ros.messages import build, message_class
-from people_bg_seg.topics import fields
-from people_bg_seg.topics.frames import Frame
-from people_bg_seg.topics.table import LABEL_INFO, TOPICS, Stage, messages_for, names_in
 
 _RELIABLE = QoSProfile(depth=5)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -13,18 +13,18 @@ from people_bg_seg.errors import SetupError
 
 
 @dataclass
-class Stop:
+class StopFlag:
     requested: bool = False
 
 
 @contextmanager
-def running_ros(arguments: list[str]) -> Iterator[Stop]:
+def running_ros(arguments: list[str]) -> Iterator[StopFlag]:
     """Initialise rclpy, and turn Ctrl-C and SIGTERM into a flag.
 
     rclpy's own handlers shut the context down under running threads. Ours stay in place afterwards, as ignored
     signals, because launch sends a second SIGINT.
     """
-    stop = Stop()
+    stop = StopFlag()
     signals = signal.SIGINT, signal.SIGTERM
     for number in signals:
         signal.signal(number, lambda *_: setattr(stop, "requested", True))

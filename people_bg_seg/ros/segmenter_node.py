@@ -3,7 +3,7 @@
 import sys
 
 from people_bg_seg.errors import InputError, PeopleBgSegError
-from people_bg_seg.ros.runtime import Stop, running_ros
+from people_bg_seg.ros.runtime import StopFlag, running_ros
 
 _SWITCH_S = 0.0003  # the mask's thread takes the GIL hundreds of times a frame, and by default may wait 5 ms each time
 
@@ -18,7 +18,7 @@ def main() -> int:
         return 1
 
 
-def _run(stop: Stop) -> int:
+def _run(stop: StopFlag) -> int:
     # Imported only now, so that Ctrl-C during the slow imports is a clean exit too.
     from rclpy.exceptions import ParameterException
     from rclpy.executors import SingleThreadedExecutor

@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from people_bg_seg.batch.run import output_names
 from people_bg_seg.io.sources import Source
-from people_bg_seg.offline.batch import output_names
 
 from support import cli, street, write_video
 

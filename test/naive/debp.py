@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from people_bg_seg.debp.extension import FAINTEST_STAMP
-from people_bg_seg.debp.variants import STAMP_MARGIN
+from people_bg_seg.detectors.debp.extension import FAINTEST_STAMP
+from people_bg_seg.detectors.debp.variants import STAMP_MARGIN
 
 
 def probabilities(member_scores, voters):

@@ -10,8 +10,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from people_bg_seg.io.depth import decode_depth
-from people_bg_seg.topics.pairing import Pairing
+from people_bg_seg.messages.depth import decode_depth
+from people_bg_seg.messages.pairing import Pairing
 
 from scenes import INTRINSICS, room
 from support import image_message, photograph

@@ -8,8 +8,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from people_bg_seg.ros.doctor import findings
-from people_bg_seg.ros.survey import Sighting, Survey
+from people_bg_seg.ros.tools.doctor import findings
+from people_bg_seg.ros.tools.survey import NodeObservation, Survey
 
 from support import cli, image_message, street, write_video
 
@@ -61,7 +61,8 @@ def test_each_fault_gets_its_cause_and_its_fix(changes, cause, fix):
     healthy = {"status": DiagnosticStatus(), "camera_types": {"sensor_msgs/msg/Image"}, "last_image": VGA, "masks": 90}
     healthy["stamps"] = list(time.time() - np.linspace(3, 0, 90))
     survey = Survey([], {}, 3, has_clock=False)
-    assert findings(Sighting("/node", "/image", **healthy), survey) == []
+    assert findings(NodeObservation("/node", "/image", **healthy), survey) == []
     assert any(
-        cause in f.cause and fix in f.fix for f in findings(Sighting("/node", "/image", **healthy | changes), survey)
+        cause in f.cause and fix in f.fix
+        for f in findings(NodeObservation("/node", "/image", **healthy | changes), survey)
     )

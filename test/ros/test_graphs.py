@@ -12,7 +12,7 @@ import pytest
 pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 
-from people_bg_seg.io.encodings import decode_raw
+from people_bg_seg.messages.encodings import decode_raw
 
 from recordings import camera_messages, read_bag, write_bag
 from support import cli
@@ -106,9 +106,9 @@ def watch_one_person_and_a_covered_lens(graph):
 def test_the_simulated_robot_stops_for_a_person_and_for_a_blind_camera(graph):
     namespace = "--ros-args", "-r", f"__ns:={graph.namespace}"
     graph.start("-p", "use_sim_time:=true")
-    graph.run("people_bg_seg.ros.stop_for_people", *namespace)
+    graph.run("people_bg_seg.ros.simulation.stop_for_people", *namespace)
     graph.status("waiting for images")
-    graph.run("people_bg_seg.ros.simulator", *namespace)
+    graph.run("people_bg_seg.ros.simulation.simulator", *namespace)
     watch_one_person_and_a_covered_lens(graph)
 
 

@@ -15,7 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo
 
-from people_bg_seg.io.encodings import decode_raw
+from people_bg_seg.messages.encodings import decode_raw
 
 from support import ROOT, image_message, photograph, street
 

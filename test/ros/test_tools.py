@@ -10,7 +10,7 @@ pytest.importorskip("rclpy")
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 
-from people_bg_seg.io.encodings import decode_raw
+from people_bg_seg.messages.encodings import decode_raw
 
 from support import ROOT, cli, street, write_video
 

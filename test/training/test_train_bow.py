@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from people_bg_seg import BowDetector
-from people_bg_seg.parts.boxes import areas, intersections
+from people_bg_seg.imaging.boxes import areas, intersections
 
 from support import cli, street, write_mask_dataset
 

@@ -6,10 +6,10 @@ pytest.importorskip("torch", reason="needs the train extra")
 import torch
 
 from people_bg_seg import ModelError, Segmenter, Settings
-from people_bg_seg.net.boxes import decode_boxes
-from people_bg_seg.net.frame import as_input
-from people_bg_seg.net.model_file import open_session
-from people_bg_seg.packaged import PACKAGED_NET_WEIGHTS, PACKAGED_PARTS
+from people_bg_seg.detectors.net.boxes import decode_boxes
+from people_bg_seg.detectors.net.model_file import open_session
+from people_bg_seg.detectors.net.preprocessing import as_input
+from people_bg_seg.models.files import PACKAGED_NET_WEIGHTS, PACKAGED_PARTS
 from people_bg_seg.settings import Provider
 from people_bg_seg.training.net import fit as fitting
 from people_bg_seg.training.net.architecture import PersonNet, normalised

@@ -3,13 +3,13 @@ import pytest
 from scipy.special import expit
 
 from people_bg_seg import Segmenter
-from people_bg_seg.model_file import load_model
-from people_bg_seg.packaged import PACKAGED_PARTS
-from people_bg_seg.parts.detector import Detector
-from people_bg_seg.training.examples import describe
-from people_bg_seg.training.layout import Layout
-from people_bg_seg.training.logistics import fit_logistic
-from people_bg_seg.training.svm import fit_svm, svm_scores
+from people_bg_seg.detectors.debp.model_file import load_model
+from people_bg_seg.detectors.parts.detector import PartDetector
+from people_bg_seg.models.files import PACKAGED_PARTS
+from people_bg_seg.training.parts.examples import describe
+from people_bg_seg.training.parts.layout import Layout
+from people_bg_seg.training.parts.logistics import fit_logistic
+from people_bg_seg.training.parts.svm import fit_svm, svm_scores
 
 from support import cli, pedestrian_settings, photograph, street, write_mask_dataset
 
@@ -18,7 +18,7 @@ def test_an_examples_svm_score_is_the_detectors_score_for_both_mirrorings():
     random = np.random.default_rng(0)
     layout = Layout.fit([photograph()], 0.4)
     weights = np.maximum(random.normal(0, 0.02, len(layout.units())), layout.lower_bounds())
-    detector = Detector(layout.model(weights))
+    detector = PartDetector(layout.model(weights))
     (level,) = detector.levels(photograph(), 300, 300)
     totals = detector.totals(level)
     windows = tuple(np.indices(totals.shape).reshape(3, -1))

@@ -6,7 +6,7 @@ from matplotlib.colors import XKCD_COLORS, to_rgb
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from people_bg_seg.bow.colours import NAMES, TABLE_SHAPE
+from people_bg_seg.detectors.bow.colours import NAMES, TABLE_SHAPE
 
 _SPREAD = 9.0  # in CIELAB
 _LIGHTNESS = 0.7  # shade changes a surface's lightness, and seldom its name

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import MiniBatchKMeans
 
-from people_bg_seg.bow.colours import TABLE_SHAPE
-from people_bg_seg.bow.descriptors import LENGTH
-from people_bg_seg.bow.picture import colours_of, descriptors_of
+from people_bg_seg.detectors.bow.colours import TABLE_SHAPE
+from people_bg_seg.detectors.bow.descriptors import LENGTH
+from people_bg_seg.detectors.bow.picture import colours_of, descriptors_of
 from people_bg_seg.errors import InputError
-from people_bg_seg.net.frame import Pixels
+from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.training.bow.colour_names import lab, table_colours
 
 VISUAL_WORDS, COLOUR_WORDS = 1000, 120

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
-from people_bg_seg.bow.picture import Words
-from people_bg_seg.bow.regions import Regions
-from people_bg_seg.parts.boxes import areas, intersections, overlaps
-from people_bg_seg.parts.model import Floats
+from people_bg_seg.detectors.bow.picture import Words
+from people_bg_seg.detectors.bow.regions import Regions
+from people_bg_seg.imaging.arrays import Floats
+from people_bg_seg.imaging.boxes import areas, intersections, overlaps
 from people_bg_seg.training.bow.photos import FOLDS, Photo, hellinger
 
 _ANY_SETS, _PERSON_SETS = 10, 20

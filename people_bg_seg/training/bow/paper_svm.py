@@ -6,11 +6,10 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.svm import LinearSVC
 
-from people_bg_seg.bow.picture import Words
-from people_bg_seg.bow.regions import OUTSIDE
-from people_bg_seg.net.frame import Pixels
-from people_bg_seg.parts.boxes import Boxes, intersections
-from people_bg_seg.parts.model import Floats
+from people_bg_seg.detectors.bow.picture import Words
+from people_bg_seg.detectors.bow.regions import OUTSIDE
+from people_bg_seg.imaging.arrays import Boxes, Floats, Pixels
+from people_bg_seg.imaging.boxes import intersections
 from people_bg_seg.training.bow.photos import FOLDS, Photo, hellinger
 
 _COSTS = [0.01, 0.03, 0.1, 0.3, 1]

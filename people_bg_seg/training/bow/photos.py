@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from people_bg_seg.bow.picture import working_image
+from people_bg_seg.detectors.bow.picture import working_image
+from people_bg_seg.errors import naming
+from people_bg_seg.imaging.arrays import Boxes, Floats, Pixels
+from people_bg_seg.imaging.boxes import areas
 from people_bg_seg.io.datasets import Sample
-from people_bg_seg.io.images import naming
-from people_bg_seg.net.frame import Pixels
-from people_bg_seg.parts.boxes import Boxes, areas
-from people_bg_seg.parts.model import Floats
 
 FOLDS = 3
 

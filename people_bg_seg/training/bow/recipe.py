@@ -10,14 +10,14 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from people_bg_seg.bow.detector import BowDetector
-from people_bg_seg.bow.model import METHODS, SCORE_CUES, BowModel
-from people_bg_seg.bow.picture import Lexicon
-from people_bg_seg.bow.regions import Regions
+from people_bg_seg.detectors.bow.detector import BowDetector
+from people_bg_seg.detectors.bow.model import METHODS, SCORE_CUES, BowModel
+from people_bg_seg.detectors.bow.picture import Lexicon
+from people_bg_seg.detectors.bow.regions import Regions
 from people_bg_seg.errors import InputError
+from people_bg_seg.imaging.arrays import Floats
+from people_bg_seg.imaging.boxes import areas, intersections
 from people_bg_seg.io.datasets import Sample, read_dataset
-from people_bg_seg.parts.boxes import areas, intersections
-from people_bg_seg.parts.model import Floats
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
 from people_bg_seg.training.bow.colour_names import fit_colour_names
@@ -32,7 +32,7 @@ _TILES = 2, 3
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BowRecipe:
     dataset: Path
     calibration: Path | None
     paper: bool  # the paper's own recipe, without our departures
@@ -40,7 +40,7 @@ class Recipe:
     seed: int
 
 
-def train_bow(recipe: Recipe, report: Callable[[str], None]) -> BowModel:
+def train_bow(recipe: BowRecipe, report: Callable[[str], None]) -> BowModel:
     samples, held_out = split_held_out(read_dataset(recipe.dataset), recipe.calibration)
     photos = [photo for photo in map(Photo.of, samples) if len(photo.boxes)]
     if len(photos) < _MIN_PHOTOS:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from people_bg_seg.net.frame import GREY, SPREAD
+from people_bg_seg.detectors.net.preprocessing import GREY, SPREAD
 from people_bg_seg.training.net.depthwise import depthwise
 
 _WIDTH = 64

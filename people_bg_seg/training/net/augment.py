@@ -6,9 +6,11 @@ import math
 import cv2
 import numpy as np
 
-from people_bg_seg.net.frame import Pixels, brightened, resized
-from people_bg_seg.offline.views import LOW_SHARE, darkened, greyed, smeared
-from people_bg_seg.parts.boxes import Boxes, areas
+from people_bg_seg.detectors.net.preprocessing import brightened
+from people_bg_seg.evaluation.views import LOW_SHARE, darkened, greyed, smeared
+from people_bg_seg.imaging.arrays import Boxes, Pixels
+from people_bg_seg.imaging.boxes import areas
+from people_bg_seg.imaging.resizing import resized
 from people_bg_seg.training.net.examples import Example
 
 _LONG_SIDE = 384  # a whole image's, at a zoom of 1; a smaller image keeps its size

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from people_bg_seg.net.frame import BOX_STRIDE, GREY, MASK_STRIDE, SIDE_MULTIPLE
-from people_bg_seg.parts.boxes import Boxes, areas
+from people_bg_seg.detectors.net.preprocessing import BOX_STRIDE, GREY, MASK_STRIDE, SIDE_MULTIPLE
+from people_bg_seg.imaging.arrays import Boxes, Floats
+from people_bg_seg.imaging.boxes import areas
 from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.examples import Example
-
-Floats = NDArray[np.float32]
 
 # Small pictures teach more for their cost. The last steps use a VGA frame's shape, for its share of border.
 _SHAPE, _LAST_SHAPE, _LAST_SHARE = (256, 288), (288, 384), 0.15

@@ -8,10 +8,10 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from people_bg_seg.detectors.net.preprocessing import GREY, SPREAD
 from people_bg_seg.errors import ModelError, SetupError
-from people_bg_seg.io.outputs import finished_as
-from people_bg_seg.net.frame import GREY, SPREAD
-from people_bg_seg.packaged import check_format, reading_model
+from people_bg_seg.io.outputs import atomic_output
+from people_bg_seg.models.files import check_format, reading_model
 from people_bg_seg.training.net.architecture import PersonNet
 from people_bg_seg.training.net.optimiser import Optimiser
 
@@ -76,7 +76,7 @@ def load_progress(path: Path, net: PersonNet, optimiser: Optimiser, recipe: str)
 
 def _write(path: Path, tensors: dict[str, Tensor], **notes: str) -> None:
     packed = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    with finished_as(path) as partial:
+    with atomic_output(path) as partial:
         partial.write_bytes(save(packed, {"format": FORMAT, "version": str(VERSION), **notes}))
 
 

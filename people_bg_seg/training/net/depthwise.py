@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from people_bg_seg.simd.kernel import kernel
+from people_bg_seg.imaging.simd.kernel import kernel
 
 
 def depthwise(maps: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:

@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 
 from people_bg_seg.errors import InputError
+from people_bg_seg.imaging.arrays import Boxes, Pixels
+from people_bg_seg.imaging.drawing import bgr_copy
+from people_bg_seg.imaging.image_files import read_image
 from people_bg_seg.io.datasets import Sample, read_dataset
-from people_bg_seg.io.images import read_image
-from people_bg_seg.io.overlay import bgr_copy
-from people_bg_seg.net.frame import Pixels
-from people_bg_seg.parts.boxes import Boxes
 
 _MAX_SIDE = 640
 _SOFT_MASKS = "soft_masks"

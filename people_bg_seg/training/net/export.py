@@ -14,8 +14,9 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 from torch.nn import functional
 
-from people_bg_seg.net.frame import GREY, SPREAD, Pixels, as_input
-from people_bg_seg.net.model_file import FORMAT, INPUT, OUTPUTS, VERSION
+from people_bg_seg.detectors.net.model_file import FORMAT, INPUT, OUTPUTS, VERSION
+from people_bg_seg.detectors.net.preprocessing import GREY, SPREAD, as_input
+from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.training.net.architecture import PersonNet, normalised
 from people_bg_seg.training.net.equalise import equalise
 

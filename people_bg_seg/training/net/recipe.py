@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from people_bg_seg.io.outputs import finished_as
+from people_bg_seg.io.outputs import atomic_output
 from people_bg_seg.training.net.architecture import PersonNet
 from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.checkpoint import imagenet_backbone, load_mean, save_weights
@@ -19,7 +19,7 @@ _QUANTISING_PICTURES = 200
 
 
 @dataclass(frozen=True)
-class Recipe:
+class NetRecipe:
     datasets: list[Path]
     init: list[Path]
     schedule: Schedule
@@ -28,7 +28,7 @@ class Recipe:
     int8: bool
 
 
-def train_net(recipe: Recipe, output: Path, report: Callable[[str], None]) -> None:
+def train_net(recipe: NetRecipe, output: Path, report: Callable[[str], None]) -> None:
     """Write the ONNX model to `output`, and its weights beside it."""
     device = choose_device(recipe.device)
     torch.manual_seed(recipe.schedule.seed)
@@ -41,6 +41,6 @@ def train_net(recipe: Recipe, output: Path, report: Callable[[str], None]) -> No
     augmenter = Augmenter(datasets, np.random.default_rng(recipe.schedule.seed))
     pictures = [augmenter.picture(288, 384).pixels[..., :3] for _ in range(_QUANTISING_PICTURES if recipe.int8 else 0)]
     save_weights(output.with_suffix(".safetensors"), net)
-    with finished_as(output) as partial:
+    with atomic_output(output) as partial:
         partial.write_bytes(export(net, pictures))
     progress_file.unlink()

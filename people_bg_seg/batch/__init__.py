@@ -1,0 +1,1 @@
+"""`segment`: its jobs, where they run, and its report."""

@@ -1,0 +1,133 @@
+"""One input of `segment`, from reading it to its finished outputs. It may run on another machine."""
+
+import functools
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from people_bg_seg.batch.statistics import InputStatistics
+from people_bg_seg.errors import InputError, naming
+from people_bg_seg.imaging.arrays import Pixels
+from people_bg_seg.imaging.overlay import draw_overlay
+from people_bg_seg.io.outputs import VideoWriter, atomic_output, write_image
+from people_bg_seg.io.playlist import Topics
+from people_bg_seg.io.sources import DEFAULT_RATE_HZ, Source
+from people_bg_seg.results import Detection, Result
+from people_bg_seg.segmenter import Segmenter
+from people_bg_seg.settings import Settings
+
+Done = tuple[Pixels, Result, dict[str, Any]]  # with what its line in detections.jsonl says of it
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    shown_as: str  # the source's path as the user gave it
+    name: str
+    output: Path
+    target: str  # below the output folder: the mask, the folder of masks, or the bag
+    settings: Settings
+    overlay: bool
+    topics: Topics
+
+
+@functools.lru_cache(maxsize=16)
+def segmenter_for(settings: Settings, _thread: int) -> Segmenter:
+    """Each thread has its own, because a bag's frames share a memory."""
+    return Segmenter(settings)
+
+
+def run_job(job: Job, lines_file: Path, on_frame: Callable[[], None] = lambda: None) -> dict[str, Any]:
+    """Returns its tally. Raises InputError if no frame could be read."""
+    tally = InputStatistics(keep_pictures=job.source.is_video or job.source.is_bag)
+    with ExitStack() as stack:
+        lines = stack.enter_context(stack.enter_context(atomic_output(lines_file)).open("w", encoding="utf-8"))
+        frames = _bag_frames(job, stack, tally) if job.source.is_bag else _file_frames(job, stack)
+        video = None
+        if job.overlay and tally.keep_pictures:
+            partial = stack.enter_context(atomic_output(job.output / "overlays" / f"{job.name}.mp4"))
+            video = stack.enter_context(
+                closing(VideoWriter(partial, DEFAULT_RATE_HZ if job.source.is_bag else job.source.count_and_rate()[1]))
+            )
+        try:
+            started = time.perf_counter()
+            for image, result, place in frames:
+                if video:
+                    video.write(draw_overlay(image, result))
+                elif job.overlay:
+                    write_image(job.output / "overlays" / f"{job.name}.jpg", draw_overlay(image, result))
+                _write_line(lines, job, {"frame": tally.frames, **place}, result)
+                now = time.perf_counter()
+                tally.add(image, result, now - started)
+                started = now
+                on_frame()
+        except InputError as error:
+            if not tally.frames:
+                raise
+            tally.problems.append(str(error))
+    return tally.summary()
+
+
+def _file_frames(job: Job, stack: ExitStack) -> Iterator[Done]:
+    segmenter, target = segmenter_for(job.settings, threading.get_ident()), job.output / job.target
+    folder = stack.enter_context(atomic_output(target)) if job.source.is_video else None
+
+    def frames() -> Iterator[Done]:
+        for index, image in enumerate(job.source.frames()):
+            with naming(job.source.path):
+                result = segmenter.process(image)
+            write_image(folder / f"{index:06d}.png" if folder else target, result.background)
+            yield image, result, {"mask": f"{job.target}/{index:06d}.png" if folder else job.target}
+
+    return frames()
+
+
+def _bag_frames(job: Job, stack: ExitStack, tally: InputStatistics) -> Iterator[Done]:
+    # rosbags takes long to import.
+    from people_bg_seg.batch.replay import Replay
+    from people_bg_seg.io.bags.camera import CameraTopics
+    from people_bg_seg.io.bags.reader import Bag
+    from people_bg_seg.io.bags.writer import writing_bag
+
+    with naming(job.source.path):
+        bag = stack.enter_context(Bag(job.source.path))
+        topics = CameraTopics(*job.topics).found_in(bag)
+    # As in the node: a simulator's still scene repeats exactly.
+    settings = job.settings.model_copy(update={"detect_frozen": False}) if "/clock" in bag.kinds else job.settings
+    segmenter = segmenter_for(settings, threading.get_ident())
+    segmenter.forget()
+    replay = Replay(segmenter, bag, topics, stack.enter_context(writing_bag(job.output / job.target)))
+
+    def frames() -> Iterator[Done]:
+        for frame in replay.frames():
+            yield frame.image, frame.result, {"mask": job.target, "stamp": frame.stamp}
+        counted = {f"{cause} ({count} times)" if count > 1 else cause for cause, count in replay.health.causes.items()}
+        tally.notes += sorted(cause for cause in counted if cause.startswith(("no people cloud", "max_range_m")))
+        if problems := [
+            *dict.fromkeys(bag.losses),
+            *sorted(cause for cause in counted if cause.startswith("unusable")),
+        ]:
+            raise InputError(f"{job.source.path}: {'; '.join(problems)}")
+
+    return frames()
+
+
+def _write_line(lines: TextIO, job: Job, place: dict[str, Any], result: Result) -> None:
+    record = {"source": job.shown_as, **place, "blind": result.blind}
+    record["detections"] = None if result.blind else _listed(result.detections)
+    if job.settings.bow:
+        record["bow_detections"] = None if result.blind else _listed(result.bow_detections)
+    lines.write(json.dumps(record) + "\n")
+
+
+def _listed(detections: list[Detection]) -> list[dict[str, object]]:
+    return [
+        {"box": [round(value, 1) for value in one.box], "score": round(one.score, 4)}
+        | ({"track_id": one.track_id} if one.track_id else {})
+        for one in detections
+    ]

@@ -1,1 +1,0 @@
-"""People and background in three dimensions."""

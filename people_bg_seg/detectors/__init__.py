@@ -1,0 +1,1 @@
+"""The person detectors, their fusion, and the calibration of their threshold."""

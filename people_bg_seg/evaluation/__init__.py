@@ -1,0 +1,1 @@
+"""Measuring and calibrating on labelled data, and the benchmark."""

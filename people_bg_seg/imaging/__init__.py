@@ -1,0 +1,1 @@
+"""What every stage shares: array types, boxes, resizing, confidence levels, image files and vector kernels."""

@@ -1,0 +1,43 @@
+"""Checks on the arrays that callers pass in."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from people_bg_seg.errors import InputError
+from people_bg_seg.imaging.limits import check_image_size
+from people_bg_seg.imaging.resizing import same_aspect
+
+_FARTHEST_M = 1000
+
+
+def check_image(image: object) -> None:
+    if not isinstance(image, np.ndarray):
+        raise InputError(f"the image must be a NumPy array, not {type(image).__name__}")
+    if image.dtype != np.uint8:
+        raise InputError(f"the image must be uint8, not {image.dtype}")
+    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or image.size == 0:
+        raise InputError(f"the image must have the shape (H, W, 3) for BGR or (H, W) for grey, not {image.shape}")
+    check_image_size(image.shape[1], image.shape[0])
+
+
+def checked_depth(depth: object, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """A copy in which whatever is no distance is NaN. `shape` is the colour image's."""
+    if not isinstance(depth, np.ndarray) or depth.ndim != 2 or depth.dtype.kind != "f" or not depth.size:
+        raise InputError("depth must be a floating-point NumPy array of shape (H, W), in metres")
+    check_image_size(depth.shape[1], depth.shape[0])
+    if not same_aspect(depth.shape, shape):
+        raise InputError(
+            f"depth of {depth.shape[1]}x{depth.shape[0]} is not aligned to the colour image of {shape[1]}x{shape[0]}; "
+            "use the camera's aligned or registered depth"
+        )
+    return np.where((depth > 0) & (depth < _FARTHEST_M), depth, np.nan).astype(np.float32, order="C", copy=False)
+
+
+def checked_intrinsics(intrinsics: ArrayLike) -> NDArray[np.float64]:
+    try:
+        matrix = np.array(intrinsics, np.float64).reshape(3, 3)
+    except (TypeError, ValueError):
+        raise InputError("intrinsics must be the camera's 3x3 matrix") from None
+    if not (np.isfinite(matrix).all() and min(matrix[0, 0], matrix[1, 1]) >= 1):
+        raise InputError("the camera is not calibrated: its intrinsics need focal lengths in pixels")
+    return matrix

@@ -1,1 +1,0 @@
-"""Batch runs, evaluation and the benchmark."""

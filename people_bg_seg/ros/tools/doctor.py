@@ -1,0 +1,114 @@
+"""`doctor`: from a survey of the graph to what is wrong, and how to fix it."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+
+from people_bg_seg.errors import InputError
+from people_bg_seg.messages.encodings import decode_image_message
+from people_bg_seg.ros.tools.survey import NodeObservation, Survey
+
+_DEFAULT_SEGMENT_BYTES = 512 * 1024
+_MAX_LOST_SHARE = 0.2
+_MAX_CLOCK_SKEW_S = 2.0
+_PROFILE = "start the camera's driver with FASTDDS_DEFAULT_PROFILES_FILE set to config/large_frames.xml (FASTRTPS_... "
+_PROFILE += "on Humble and Jazzy), or make it publish reliably"
+
+
+@dataclass(frozen=True)
+class Finding:
+    cause: str
+    fix: str
+    fatal: bool = True  # otherwise masks arrive and are right, but a consumer may suffer
+
+
+def no_node(survey: Survey) -> Finding:
+    domain = os.environ.get("ROS_DOMAIN_ID", "0")
+    return Finding(
+        f"no segmenter node reports on /diagnostics in ROS domain {domain}",
+        f"start `segmenter_node` with the same ROS_DOMAIN_ID, and read its output if it exits. {_choices(survey)}",
+    )
+
+
+def findings(node: NodeObservation, survey: Survey) -> list[Finding]:
+    found = list(_about_camera(node, survey))
+    message = node.status.message
+    if message == "not active":
+        found.insert(0, Finding("the node is not active", "set autostart:=true, or configure and activate it"))
+    elif "vision_msgs" in message:
+        fix = "install ros-$ROS_DISTRO-vision-msgs, or run `people-bg-seg install-vision-msgs`"
+        found.append(Finding("vision_msgs is missing, so there are masks but no detections", fix))
+    elif node.status.level != DiagnosticStatus.OK and not any(finding.fatal for finding in found):
+        found.append(Finding(f"the node reports: {message}", _fix_for(message)))
+    if not node.masks and not any(finding.fatal for finding in found):
+        found.append(Finding("images arrive, but no mask does", "check max_rate_hz, and listen longer with --seconds"))
+    for name in node.latching_subscribers:
+        cause = f"{name} asks for transient local durability (QoS), so it gets no mask"
+        found.append(Finding(cause, "give its subscription volatile durability"))
+    return found
+
+
+def _about_camera(node: NodeObservation, survey: Survey) -> Iterator[Finding]:
+    wanted = "sensor_msgs/msg/" + ("CompressedImage" if node.topic.endswith("/compressed") else "Image")
+    if not node.camera_types:
+        yield Finding(f"nothing publishes {node.topic}", f"start the camera, or remap the topic. {_choices(survey)}")
+    elif wanted not in node.camera_types:
+        cause = f"{node.topic} carries {', '.join(sorted(node.camera_types))}, not {wanted}"
+        yield Finding(cause, f"remap the topic, or change image_transport. {_choices(survey)}")
+    elif not node.stamps:
+        fix = f"its QoS is best effort, so large frames may all be dropped: {_PROFILE}" if node.best_effort else ""
+        yield Finding(
+            f"{node.topic} has a publisher, but no frame arrives", fix or "check that the camera is streaming"
+        )
+    else:
+        try:
+            decode_image_message(node.last_image)
+        except InputError as error:
+            yield Finding(
+                f"the images cannot be read: {error}", "choose the camera's colour topic, or another encoding"
+            )
+        yield from _about_delivery(node, survey)
+
+
+def _about_delivery(node: NodeObservation, survey: Survey) -> Iterator[Finding]:
+    steps = np.diff(node.stamps)
+    if not any(node.stamps) or (len(steps) and not steps.any()):
+        yield Finding(
+            "the images' stamps are zero or do not advance", "set header.stamp: depth is matched by it", False
+        )
+    elif (steps < 0).sum() > 1:
+        yield Finding("the images' stamps go backwards", f"let only one camera publish {node.topic}")
+    elif not survey.has_clock and abs(skew := time.time() - node.stamps[-1]) > _MAX_CLOCK_SKEW_S + survey.seconds:
+        fix = "Nav2 will discard the outputs; synchronise the clocks, or play the bag with --clock"
+        yield Finding(f"the images' stamps are {abs(skew):.0f} s off this machine's clock", fix, False)
+    if node.best_effort and len(node.last_image.data) > _DEFAULT_SEGMENT_BYTES:
+        forward = steps[steps > 0]
+        # The shortest steps between stamps show the camera's own rate.
+        sent = survey.seconds / np.percentile(forward, 10) if len(forward) >= survey.seconds else np.inf
+        if len(node.stamps) < (1 - _MAX_LOST_SHARE) * sent:
+            yield Finding(f"frames are dropped on the way: {len(node.stamps)} came, with best-effort QoS", _PROFILE)
+
+
+def _fix_for(message: str) -> str:
+    if "frozen" in message:
+        return "restart the camera; for a simulator set use_sim_time:=true, or detect_frozen:=false"
+    if message.startswith("blind"):
+        return "check the lens, the light and the exposure"
+    if "depth" in message or "cloud" in message:
+        return "remap depth and camera_info to the colour camera's aligned depth and its info"
+    return "read the node's log"
+
+
+def _choices(survey: Survey) -> str:
+    choices = [
+        f"-r image:={topic.removesuffix('/compressed')} -p image_transport:=compressed"
+        if kind.endswith("CompressedImage")
+        else f"-r image:={topic}"
+        for topic, kind in sorted(survey.cameras.items())
+        if kind.endswith("/Image") or topic.endswith("/compressed")
+    ]
+    return f"Cameras in this graph: {'; '.join(choices)}" if choices else "No image topic is published in this graph."

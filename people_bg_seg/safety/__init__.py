@@ -1,1 +1,0 @@
-"""Checks that keep the mask from calling unseen pixels background."""

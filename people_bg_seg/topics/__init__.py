@@ -1,1 +1,0 @@
-"""What the node publishes and how it gets there, without ROS, so that bags go the same way."""

@@ -1,0 +1,1 @@
+"""Training the part model and its silhouettes."""

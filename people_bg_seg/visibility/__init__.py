@@ -1,0 +1,1 @@
+"""What the camera cannot see, which must not be called background."""

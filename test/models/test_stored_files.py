@@ -1,0 +1,26 @@
+"""Never replace these files: they stand for those that users have. All were made from drawn figures."""
+
+import pytest
+
+from people_bg_seg import BowDetector, Segmenter, Settings
+
+from support import ROOT, pedestrian_settings, street
+
+STORED = ROOT / "test/models/stored"
+# This network calls dark pixels a person.
+NET = Settings(
+    method="net", net_input_px=384, net_model=STORED / "net_v1.onnx", calibration=STORED / "calibration_v1.json"
+)
+
+
+@pytest.mark.parametrize("settings", [pedestrian_settings(STORED / "part_model_v1.npz"), NET], ids=["parts", "net"])
+def test_a_model_and_calibration_of_format_1_still_mask_people(settings):
+    image, mask = street([(200, 250, 300)])
+    result = Segmenter(settings).process(image)
+    assert (result.background[mask > 0] > 0).mean() < 0.1
+    assert (result.background[mask == 0] > 0).mean() > 0.7
+
+
+def test_a_bag_of_words_model_of_format_1_still_finds_a_person():
+    found = BowDetector(model=STORED / "bow_model_v1.npz").best(street([(200, 250, 300)])[0])
+    assert found.box == pytest.approx((181, 180, 236, 226), abs=2)  # the figure's trunk
