@@ -1,6 +1,5 @@
 """Tells a robot which pixels are safe background. This package imports no ROS."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +10,6 @@ if TYPE_CHECKING:
     from people_bg_seg.results import Detection, Result
     from people_bg_seg.segmenter import Segmenter
     from people_bg_seg.settings import Settings
-
-# Otherwise ONNX Runtime stores an identifier in the home folder, and reports to its makers.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "BowDetector",

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from people_bg_seg.faults import Fault
+
 
 class PeopleBgSegError(Exception):
     """Base of every error below."""
@@ -11,6 +13,11 @@ class PeopleBgSegError(Exception):
 
 class InputError(PeopleBgSegError, ValueError):
     """An image, message, video, data set or setting that cannot be used."""
+
+    def __init__(self, text: str, fault: Fault | None = None) -> None:
+        """`fault` is for a camera's input, where the cause is more specific than a malformed message."""
+        super().__init__(text)
+        self.fault = fault
 
 
 class ModelError(PeopleBgSegError, ValueError):
@@ -27,4 +34,4 @@ def naming(path: Path | str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}", error.fault) from None

@@ -3,11 +3,13 @@ import os
 import pytest
 
 from people_bg_seg import Segmenter, Settings
+from people_bg_seg.imaging.process_wide import configure_process
 from people_bg_seg.ros.processes import keep_dds_on_loopback
 
 from support import ROOT, pedestrian_settings
 
 keep_dds_on_loopback()
+configure_process()
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 

@@ -9,7 +9,7 @@ from support import ROOT
 KERNEL = """
 import sys
 from numba.core import caching
-from people_bg_seg.simd.kernel import kernel
+from people_bg_seg.imaging.simd.kernel import kernel
 
 if sys.argv[1] == "read-only":  # root can write anywhere, so permissions would not do
     def refuse(_):
@@ -55,3 +55,29 @@ assert not compiled.buffer, compiled.buffer[0][1].data
     environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
     subprocess.run([sys.executable, "-c", script], env=environment, cwd=ROOT / "test", check=True)
     assert not [path for path in tmp_path.iterdir() if path.name != "numba"]
+
+
+@pytest.mark.parametrize("change", ["del caching.CompileResultCacheImpl", "caching.FunctionCache = object"])
+def test_a_numba_with_other_internals_uses_its_ordinary_cache(tmp_path, change):
+    (tmp_path / "script.py").write_text(KERNEL.replace("from people", f"{change}\nfrom people"))
+    answers = [subprocess.check_output([sys.executable, tmp_path / "script.py", ""], text=True) for _ in range(2)]
+    assert answers == ["4 0\n", "4 1\n"]
+
+
+def test_the_library_leaves_the_users_process_as_it_was():
+    script = """
+import os, warnings
+import cv2, numba, PIL.Image
+
+def state():
+    return cv2.getNumThreads(), dict(os.environ), [rule for rule in warnings.filters if "PIL" in repr(rule)]
+
+cv2.setNumThreads(3)
+before = state()
+from people_bg_seg import Segmenter
+from support import photograph
+Segmenter().process(photograph(), 0)
+assert state() == before
+"""
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", script], env=environment, cwd=ROOT / "test", check=True)

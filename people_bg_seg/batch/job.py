@@ -14,9 +14,11 @@ from people_bg_seg.batch.statistics import InputStatistics
 from people_bg_seg.errors import InputError, naming
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.imaging.overlay import draw_overlay
+from people_bg_seg.imaging.process_wide import configure_process
 from people_bg_seg.io.outputs import VideoWriter, atomic_output, write_image
 from people_bg_seg.io.playlist import Topics
 from people_bg_seg.io.sources import DEFAULT_RATE_HZ, Source
+from people_bg_seg.messages.pipeline import for_clock
 from people_bg_seg.results import Detection, Result
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
@@ -39,6 +41,7 @@ class Job:
 @functools.lru_cache(maxsize=16)
 def segmenter_for(settings: Settings, _thread: int) -> Segmenter:
     """Each thread has its own, because a bag's frames share a memory."""
+    configure_process()  # this may be a worker's process
     return Segmenter(settings)
 
 
@@ -97,8 +100,7 @@ def _bag_frames(job: Job, stack: ExitStack, tally: InputStatistics) -> Iterator[
     with naming(job.source.path):
         bag = stack.enter_context(Bag(job.source.path))
         topics = CameraTopics(*job.topics).found_in(bag)
-    # As in the node: a simulator's still scene repeats exactly.
-    settings = job.settings.model_copy(update={"detect_frozen": False}) if "/clock" in bag.kinds else job.settings
+    settings = for_clock(job.settings, simulated="/clock" in bag.kinds)
     segmenter = segmenter_for(settings, threading.get_ident())
     segmenter.forget()
     replay = Replay(segmenter, bag, topics, stack.enter_context(writing_bag(job.output / job.target)))
@@ -106,13 +108,9 @@ def _bag_frames(job: Job, stack: ExitStack, tally: InputStatistics) -> Iterator[
     def frames() -> Iterator[Done]:
         for frame in replay.frames():
             yield frame.image, frame.result, {"mask": job.target, "stamp": frame.stamp}
-        counted = {f"{cause} ({count} times)" if count > 1 else cause for cause, count in replay.health.causes.items()}
-        tally.notes += sorted(cause for cause in counted if cause.startswith(("no people cloud", "max_range_m")))
-        if problems := [
-            *dict.fromkeys(bag.losses),
-            *sorted(cause for cause in counted if cause.startswith("unusable")),
-        ]:
-            raise InputError(f"{job.source.path}: {'; '.join(problems)}")
+        tally.notes += replay.notes()
+        with naming(job.source.path):
+            replay.check_nothing_lost()
 
     return frames()
 

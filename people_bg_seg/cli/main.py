@@ -35,6 +35,7 @@ def main() -> None:
     # We name a bad file in one line; the decoders would add many of their own.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # training loads ONNX Runtime by itself
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="people-bg-seg")

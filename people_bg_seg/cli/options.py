@@ -38,6 +38,9 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         settings = Settings(**{flag.name: arguments.pop(flag.name) for flag in flags})
+        from people_bg_seg.imaging.process_wide import configure_process  # only now, so that help is quick
+
+        configure_process()
         command(settings=settings, **arguments)
 
     run.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]

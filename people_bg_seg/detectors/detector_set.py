@@ -1,8 +1,17 @@
 """The detectors that a method uses, and the threads that they run on."""
 
+import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from people_bg_seg.detectors.bow.detector import BowDetector
+from people_bg_seg.detectors.bow.picture import kept_for_later, working_size
+from people_bg_seg.detectors.calibration import calibrated_threshold
 from people_bg_seg.detectors.debp.detector import DebpDetector
 from people_bg_seg.detectors.debp.model import MaskModel
 from people_bg_seg.detectors.debp.model_file import load_model
@@ -10,21 +19,25 @@ from people_bg_seg.detectors.fusion import fuse
 from people_bg_seg.detectors.output import DetectorOutput
 from people_bg_seg.detectors.parts.model import PartModel
 from people_bg_seg.detectors.parts.search import SearchRange
-from people_bg_seg.imaging.arrays import Pixels
-from people_bg_seg.settings import Extension, Method, Settings
+from people_bg_seg.faults import BlindFrame, Fault
+from people_bg_seg.imaging.arrays import Levels, Pixels
+from people_bg_seg.imaging.checks import checked_intrinsics
+from people_bg_seg.imaging.limits import MIN_IMAGE_SIDE_PX, MIN_PERSON_HEIGHT_PX
+from people_bg_seg.results import Detection
+from people_bg_seg.settings import SHORT_ADULT_M, Extension, Method, Settings
 
 
 class DetectorSet:
     def __init__(self, settings: Settings, model: tuple[PartModel, MaskModel] | None = None) -> None:
-        method = settings.method
+        self._settings, method = settings, settings.method
         self._parts = self._net = self._pool = None
-        self.pedestrian_threshold = None  # the part model's own, where it works alone
+        pedestrian_threshold = None  # the part model's own, where it works alone
         if method.uses_parts:
             parts, mask = model or load_model(settings.part_model)
             variant = (Method.DEBP_P, Extension.SILHOUETTE) if method.uses_net else (method, settings.extension)
             self._parts = DebpDetector(*variant, parts, mask, sparse=method.uses_net)
             self._pool = ThreadPoolExecutor(settings.threads, "segmenter") if settings.threads > 1 else None
-            self.pedestrian_threshold = None if method.uses_net else mask.threshold(*variant)
+            pedestrian_threshold = None if method.uses_net else mask.threshold(*variant)
         if method.uses_net:
             # The paper's variants need not wait for ONNX Runtime to load.
             from people_bg_seg.detectors.net.model_file import open_session
@@ -33,21 +46,51 @@ class DetectorSet:
             # Beside the part model, the network is one task of the pool.
             session = open_session(settings.net_model, settings.provider_list, 1 if self._parts else settings.threads)
             self._net = Network(session, settings.net_input_px)
+        self._bow = BowDetector(settings.bow_method, settings.bow_model) if settings.bow else None
+        self.threshold = settings.threshold or calibrated_threshold(settings, pedestrian_threshold)
 
-    def fits(self, search: SearchRange) -> bool:
-        """Whether anyone of the sizes sought could be in the image. Raises InputError if the search is too large."""
+    def warm_up(self) -> None:
+        image = np.zeros((96, 96), np.uint8)
+        with suppress(BlindFrame):  # a user's part model may not fit
+            self.run(image, SearchRange.plan(image.shape, 96))
+        if self._bow:
+            self._bow.best(image)
+
+    def plan(self, shape: tuple[int, ...], intrinsics: ArrayLike | None) -> SearchRange:
+        """Raises BlindFrame if nobody of the sizes sought would fit, and InputError if the search is too large."""
+        settings, smallest = self._settings, None
+        matrix = None if intrinsics is None else checked_intrinsics(intrinsics)
+        if settings.max_range_m and matrix is not None:
+            at_range = matrix[1, 1] * SHORT_ADULT_M / settings.max_range_m
+            smallest = min(max(at_range, MIN_PERSON_HEIGHT_PX), shape[0] / 2, settings.max_person_height_px or math.inf)
+        search = SearchRange.plan(shape, settings.min_person_height_px or smallest, settings.max_person_height_px)
+        if min(shape[:2]) < MIN_IMAGE_SIDE_PX or (self._parts and search.min_person > search.max_person):
+            raise self._too_small(search)
         if self._parts:
-            if search.min_person > search.max_person:
-                return False
             self._parts.check(search)
-        return True
+        return search
 
-    def run(self, image: Pixels, search: SearchRange) -> DetectorOutput | None:
-        """None if the part model fits nowhere in the image."""
+    def run(self, image: Pixels, search: SearchRange) -> DetectorOutput:
+        """Raises BlindFrame if the part model fits nowhere in the image."""
         if not self._parts:
-            return self._net.run(image) if self._net else None
+            assert self._net
+            return self._net.run(image)
         net = None
         if self._net:
             net = self._pool.submit(self._net.run, image).result if self._pool else partial(self._net.run, image)
-        parts = self._parts.run(image, search, self._pool.map if self._pool else map)
-        return fuse(net(), parts) if net and parts else parts
+        if not (parts := self._parts.run(image, search, self._pool.map if self._pool else map)):
+            raise self._too_small(search)
+        return fuse(net(), parts) if net else parts
+
+    def bow_boxes(self, image: Pixels, levels: Levels) -> Callable[[], list[Detection]]:
+        """A function that runs the bag-of-words detector within the mask, should anyone want its boxes."""
+        if not self._bow or not working_size(*image.shape[:2]):
+            return list
+        min_score = self._settings.min_detection_score
+        return partial(self._bow.detect, kept_for_later(image), levels, self.threshold, min_score)
+
+    def _too_small(self, search: SearchRange) -> BlindFrame:
+        reason = f"the image ({search.width}x{search.height}) is too small to examine"
+        if self._parts and self._settings.min_person_height_px:
+            reason += f" for people of {self._settings.min_person_height_px} px"
+        return BlindFrame(Fault.IMAGE_TOO_SMALL, reason)

@@ -1,9 +1,12 @@
 """Checks on the arrays that callers pass in."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from people_bg_seg.errors import InputError
+from people_bg_seg.faults import Fault
 from people_bg_seg.imaging.limits import check_image_size
 from people_bg_seg.imaging.resizing import same_aspect
 
@@ -20,6 +23,11 @@ def check_image(image: object) -> None:
     check_image_size(image.shape[1], image.shape[0])
 
 
+def check_stamp(stamp: object) -> None:
+    if stamp is not None and not (isinstance(stamp, int | float | np.number) and math.isfinite(stamp)):
+        raise InputError(f"stamp must be a finite number of seconds, not {stamp!r}")
+
+
 def checked_depth(depth: object, shape: tuple[int, ...]) -> NDArray[np.float32]:
     """A copy in which whatever is no distance is NaN. `shape` is the colour image's."""
     if not isinstance(depth, np.ndarray) or depth.ndim != 2 or depth.dtype.kind != "f" or not depth.size:
@@ -28,7 +36,8 @@ def checked_depth(depth: object, shape: tuple[int, ...]) -> NDArray[np.float32]:
     if not same_aspect(depth.shape, shape):
         raise InputError(
             f"depth of {depth.shape[1]}x{depth.shape[0]} is not aligned to the colour image of {shape[1]}x{shape[0]}; "
-            "use the camera's aligned or registered depth"
+            "use the camera's aligned or registered depth",
+            Fault.DEPTH_NOT_ALIGNED,
         )
     return np.where((depth > 0) & (depth < _FARTHEST_M), depth, np.nan).astype(np.float32, order="C", copy=False)
 

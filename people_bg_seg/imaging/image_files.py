@@ -1,6 +1,5 @@
 """Image files."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +18,6 @@ IMAGE_SUFFIXES = frozenset(
     | {".heic", ".heif"}  # not decodable, but plainly photographs: name them in an error, never skip them
 )
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM", "GIF", "AVIF")
-
-# Our own limit is lower, and gives a better message.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 @contextmanager

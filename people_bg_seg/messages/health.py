@@ -1,20 +1,22 @@
-"""What the node knows of its own health. All times are monotonic, because simulated time pauses and jumps."""
+"""What the pipeline knows of its own health."""
 
 import statistics
 import threading
 import time
+import traceback
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Any
 
-from people_bg_seg.errors import PeopleBgSegError
+from people_bg_seg.errors import InputError, PeopleBgSegError
+from people_bg_seg.faults import Fault, Problem, Severity
 
 STALL_S = 0.7
+FAULT_KEY = "fault"
 _HOLD_S = 1.5  # a fault outlasts the period of /diagnostics, so that a single bad frame is seen
 _WINDOW_S = 2.0
-_MAX_LOGGED_CAUSES = 100
+_MAX_LOGGED_PROBLEMS = 100
 # Each stage's keys for its rate and its latency.
 _KEYS = {
     "output": ("output_rate_hz", "latency_ms"),
@@ -23,32 +25,32 @@ _KEYS = {
 }
 
 
-class Severity(IntEnum):
-    OK, WARN, ERROR = range(3)
-
-
 @dataclass(frozen=True)
 class Status:
+    """The content of a DiagnosticStatus."""
+
     level: Severity
     message: str
     values: dict[str, str]
 
-
-def cause_of(error: Exception) -> str:
-    return str(error) if isinstance(error, PeopleBgSegError) else f"{type(error).__name__}: {error}"
+    def showing(self, problem: Problem) -> "Status":
+        return Status(problem.fault.severity, problem.text, self.values | {FAULT_KEY: problem.fault.name})
 
 
 class Health:
     """The executor and the workers all write to this."""
 
-    def __init__(self, topic: str, log_error: Callable[[str], Any]) -> None:
-        self._topic, self._log_error = topic, log_error
+    def __init__(
+        self, topic: str, log: Callable[[Problem, str], Any], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        """`log` takes each new error and, for a bug, its traceback. `clock` must be steady, unlike simulated time."""
+        self._topic, self._log, self._clock = topic, log, clock
         self._lock = threading.Lock()
-        self.causes: Counter[str] = Counter()
+        self.problems: Counter[Problem] = Counter()
         self._arrivals: deque[float] = deque(maxlen=1000)
         self._answers = {stage: deque[tuple[float, float]](maxlen=1000) for stage in _KEYS}  # (when, latency)
         self._counts = {"frames_received": 0, "frames_skipped": 0, "frames_blind": 0, "frames_malformed": 0}
-        self._fault = self._warning = "", -_HOLD_S
+        self._latest: dict[Severity, tuple[Problem, float]] = {}
 
     def received(self, at: float, *, skipped: bool) -> None:
         with self._lock:
@@ -57,25 +59,39 @@ class Health:
             self._counts["frames_skipped"] += skipped
 
     def answered(self, stage: str, received_at: float) -> None:
-        now = time.monotonic()
+        now = self._clock()
         with self._lock:
             self._answers[stage].append((now, now - received_at))
 
-    def faulted(self, cause: str, counter: str | None = None) -> None:
+    def count(self, counter: str) -> None:
         with self._lock:
-            self._fault = cause, time.monotonic()
-            if counter:
-                self._counts[counter] += 1
-            if cause in self.causes or len(self.causes) < _MAX_LOGGED_CAUSES:
-                self.causes[cause] += 1
-                if self.causes[cause] == 1:
-                    self._log_error(cause)
+            self._counts[counter] += 1
 
-    def warned(self, cause: str) -> None:
-        self._warning = cause, time.monotonic()
+    def record(self, problem: Problem, details: str = "") -> None:
+        with self._lock:
+            self._latest[problem.fault.severity] = problem, self._clock()
+            # Texts vary without bound, so past the limit only a new kind of fault is kept.
+            if (
+                problem in self.problems
+                or len(self.problems) < _MAX_LOGGED_PROBLEMS
+                or all(known.fault is not problem.fault for known in self.problems)
+            ):
+                self.problems[problem] += 1
+                if self.problems[problem] == 1 and problem.fault.severity is Severity.ERROR:
+                    self._log(problem, details)
 
-    def report(self) -> Status:
-        now = time.monotonic()
+    def record_error(self, error: Exception, title: str, fault: Fault) -> Problem:
+        """Only an InputError is the input's `fault`. Anything else is ours, and its traceback goes to the log."""
+        if isinstance(error, InputError):
+            self.record(problem := Problem(error.fault or fault, f"{title}: {error}"))
+        else:
+            cause = error if isinstance(error, PeopleBgSegError) else f"{type(error).__name__}: {error}"
+            problem = Problem(Fault.INTERNAL_ERROR, f"internal error: {cause}")
+            self.record(problem, "\n" + "".join(traceback.format_exception(error)))
+        return problem
+
+    def status(self) -> Status:
+        now = self._clock()
         with self._lock:
             values = {name: str(count) for name, count in self._counts.items()}
             values["input_rate_hz"] = _rate([at for at in self._arrivals if at > now - _WINDOW_S])
@@ -84,17 +100,17 @@ class Health:
                 values[rate_key] = _rate([at for at, _ in recent])
                 values[latency_key] = f"{1000 * statistics.median(took for _, took in recent):.1f}" if recent else ""
             age = now - self._arrivals[-1] if self._arrivals else None
-            (fault, fault_at), (warning, warning_at) = self._fault, self._warning
-        values |= {"last_frame_age_s": "" if age is None else f"{age:.2f}", "last_error": fault}
-        if now - fault_at < _HOLD_S:
-            return Status(Severity.ERROR, fault, values)
+            last_error = self._latest[Severity.ERROR][0].text if Severity.ERROR in self._latest else ""
+            held = {severity: problem for severity, (problem, at) in self._latest.items() if now - at < _HOLD_S}
+        values |= {"last_frame_age_s": "" if age is None else f"{age:.2f}", "last_error": last_error, FAULT_KEY: ""}
+        status = Status(Severity.OK, "segmenting", values)
+        problem = held.get(Severity.ERROR) or self._silence(age) or held.get(Severity.WARN)
+        return status.showing(problem) if problem else status
+
+    def _silence(self, age: float | None) -> Problem | None:
         if age is None:
-            return Status(Severity.WARN, f"waiting for images on {self._topic}", values)
-        if age > STALL_S:
-            return Status(Severity.ERROR, f"images on {self._topic} have stopped", values)
-        if now - warning_at < _HOLD_S:
-            return Status(Severity.WARN, warning, values)
-        return Status(Severity.OK, "segmenting", values)
+            return Problem(Fault.NO_IMAGES, f"waiting for images on {self._topic}")
+        return Problem(Fault.IMAGES_STOPPED, f"images on {self._topic} have stopped") if age > STALL_S else None
 
 
 def _rate(times: list[float]) -> str:

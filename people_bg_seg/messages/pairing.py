@@ -19,6 +19,7 @@ class Pairing:
     """Each method returns the newest pair that is now settled, if any, and forgets older frames."""
 
     def __init__(self) -> None:
+        self.pairs = 0
         self._lock = threading.Lock()
         self._frames: deque[Frame] = deque(maxlen=_KEPT)
         self._depths: deque[tuple[Any, float]] = deque(maxlen=_KEPT)  # with their monotonic arrival
@@ -46,6 +47,7 @@ class Pairing:
                 ):
                     for _ in range(index + 1):
                         self._frames.popleft()
+                    self.pairs += 1
                     return frame, depths[[abs(lead) for lead in leads].index(skew)]
             while self._frames and now - self._frames[0].received_at > _FORGOTTEN_S:
                 self._frames.popleft()

@@ -45,13 +45,13 @@ def _fill(message: Any, fields: Fields) -> Any:
     return message
 
 
-def diagnostics_message(stamp: Any, name: str, hardware_id: str, report: Status) -> DiagnosticArray:
+def diagnostics_message(stamp: Any, name: str, hardware_id: str, content: Status) -> DiagnosticArray:
     status = DiagnosticStatus(
-        level=getattr(DiagnosticStatus, report.level.name),
+        level=getattr(DiagnosticStatus, content.level.name),
         name=name,
-        message=report.message,
+        message=content.message,
         hardware_id=hardware_id,
-        values=[KeyValue(key=key, value=value) for key, value in report.values.items()],
+        values=[KeyValue(key=key, value=value) for key, value in content.values.items()],
     )
     message = DiagnosticArray(status=[status])
     message.header.stamp = stamp

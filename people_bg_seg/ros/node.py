@@ -10,8 +10,10 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from people_bg_seg.errors import PeopleBgSegError
+from people_bg_seg.faults import Fault, Problem, Severity
 from people_bg_seg.imaging.simd.target import PATH
-from people_bg_seg.messages.health import Health, Severity, Status
+from people_bg_seg.messages.health import Health, Status
+from people_bg_seg.messages.pipeline import for_clock
 from people_bg_seg.ros.live import LiveStages, image_topic
 from people_bg_seg.ros.messages import HAS_VISION_MSGS, diagnostics_message
 from people_bg_seg.ros.outputs import Outputs
@@ -21,8 +23,9 @@ from people_bg_seg.settings import Settings, options
 
 _TICK_S = 0.2
 _DIAGNOSTICS_PERIOD_S = 0.9  # the first tick after this makes it 1 Hz
-_NO_VISION_MSGS = (
-    "vision_msgs is missing, so the detections are off; install it, or run `people-bg-seg install-vision-msgs`"
+_NO_VISION_MSGS = Problem(
+    Fault.NO_VISION_MSGS,
+    "vision_msgs is missing, so the detections are off; install it, or run `people-bg-seg install-vision-msgs`",
 )
 
 
@@ -35,14 +38,14 @@ class SegmenterNode(LifecycleNode):
         self.add_on_set_parameters_callback(self._validate)
 
         self._topic = image_topic(self, self.node_settings)
-        self._health = Health(self._topic, lambda text: self.get_logger().error(text))
+        self._health = Health(self._topic, lambda problem, details: self.get_logger().error(problem.text + details))
         self._outputs: Outputs | None = None
         self._segmenter: Segmenter | None = None
-        self._pipeline: LiveStages | None = None
+        self._stages: LiveStages | None = None
         self._parameters_changed = False
 
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._last_report = Severity.OK, 0.0
+        self._last_status = Severity.OK, 0.0
         self.create_timer(_TICK_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -50,7 +53,7 @@ class SegmenterNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         assert self._segmenter
         if not HAS_VISION_MSGS:
-            self.get_logger().warning(_NO_VISION_MSGS)
+            self.get_logger().warning(_NO_VISION_MSGS.text)
         self._outputs = Outputs(self)
         self._outputs.announce(self._segmenter.threshold)
         return TransitionCallbackReturn.SUCCESS
@@ -59,7 +62,7 @@ class SegmenterNode(LifecycleNode):
         assert self._segmenter
         assert self._outputs
         outcome = super().on_activate(state)
-        self._pipeline = LiveStages(self, self.node_settings, self._segmenter, self._outputs, self._health)
+        self._stages = LiveStages(self, self.node_settings, self._segmenter, self._outputs, self._health)
         self.get_logger().info(f"segmenting {self._topic} with {self._segmenter.settings.method} ({PATH})")
         return outcome
 
@@ -82,13 +85,12 @@ class SegmenterNode(LifecycleNode):
         self._outputs = self._segmenter = None
 
     def _stop_working(self) -> None:
-        if self._pipeline:
-            self._pipeline.stop()
-        self._pipeline = None
+        if self._stages:
+            self._stages.stop()
+        self._stages = None
 
     def _settings(self, values: dict[str, Any]) -> Settings:
-        # A simulator's camera has no noise, so a still scene repeats exactly.
-        return from_parameters(Settings, values | ({"detect_frozen": False} if values["use_sim_time"] else {}))
+        return for_clock(from_parameters(Settings, values), simulated=values["use_sim_time"])
 
     def _build_segmenter(self) -> bool:
         try:
@@ -130,27 +132,26 @@ class SegmenterNode(LifecycleNode):
         if self._segmenter and self._outputs and self._segmenter.settings != self._settings(self._values()):
             self._build_segmenter()
             self._outputs.announce(self._segmenter.threshold)
-        if self._pipeline and self._segmenter:
-            self._pipeline.segmenter, self._pipeline.max_rate_hz = self._segmenter, self.node_settings.max_rate_hz
+        if self._stages and self._segmenter:
+            self._stages.pipeline.segmenter = self._segmenter
+            self._stages.max_rate_hz = self.node_settings.max_rate_hz
 
     def _tick(self) -> None:
         if self._parameters_changed:
             self._parameters_changed = False
             self._apply_parameters()
-        if self._pipeline:
-            self._pipeline.tick()
+        if self._stages:
+            self._stages.tick()
 
-        report, now = self._report(), time.monotonic()
-        if report.level != self._last_report[0] or now - self._last_report[1] > _DIAGNOSTICS_PERIOD_S:
-            self._last_report = report.level, now
+        status, now = self._status(), time.monotonic()
+        if status.level != self._last_status[0] or now - self._last_status[1] > _DIAGNOSTICS_PERIOD_S:
+            self._last_status = status.level, now
             name = f"{self.get_fully_qualified_name().lstrip('/')}: segmenter"
-            self._diagnostics.publish(diagnostics_message(self.get_clock().now().to_msg(), name, self._topic, report))
+            self._diagnostics.publish(diagnostics_message(self.get_clock().now().to_msg(), name, self._topic, status))
 
-    def _report(self) -> Status:
-        if not self._pipeline:
-            return Status(Severity.WARN, "not active", self._health.report().values)
-        report = self._pipeline.report()
-        values = report.values | {"kernels": PATH}
-        if report.level is Severity.OK and not HAS_VISION_MSGS:
-            return Status(Severity.WARN, _NO_VISION_MSGS, values)
-        return Status(report.level, report.message, values)
+    def _status(self) -> Status:
+        if not self._stages:
+            return self._health.status().showing(Problem(Fault.INACTIVE, "not active"))
+        status = self._stages.status()
+        status.values["kernels"] = PATH
+        return status.showing(_NO_VISION_MSGS) if status.level is Severity.OK and not HAS_VISION_MSGS else status

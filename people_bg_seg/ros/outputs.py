@@ -4,8 +4,7 @@ from rclpy.lifecycle import LifecycleNode
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from people_bg_seg.messages import fields
-from people_bg_seg.messages.frames import Frame
-from people_bg_seg.messages.topics import LABEL_INFO, TOPICS, Stage, messages_for, names_in
+from people_bg_seg.messages.topics import LABEL_INFO, TOPICS, Stage, names_in
 from people_bg_seg.ros.messages import build, message_class
 
 _RELIABLE = QoSProfile(depth=5)
@@ -27,9 +26,8 @@ class Outputs:
             name for name in names_in(stage) & set(self._publishers) if self._publishers[name].get_subscription_count()
         }
 
-    def publish(self, names: set[str], frame: Frame) -> None:
-        for name, content in messages_for(frame, names):
-            self._publishers[name].publish(build(TOPICS[name].kind, content))
+    def publish(self, name: str, content: fields.Fields) -> None:
+        self._publishers[name].publish(build(TOPICS[name].kind, content))
 
     def announce(self, threshold: float) -> None:
         if self._label_info:

@@ -24,8 +24,10 @@ def _run(stop: StopFlag) -> int:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.lifecycle import TransitionCallbackReturn
 
+    from people_bg_seg.imaging.process_wide import configure_process
     from people_bg_seg.ros.node import SegmenterNode
 
+    configure_process()
     try:
         node = SegmenterNode()
     except ParameterException as error:

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from people_bg_seg import Detection, InputError, Result, Segmenter, Settings
+from people_bg_seg.geometry.placement import DepthPlacement
 from people_bg_seg.imaging.levels import levels_of_logits
 from people_bg_seg.io.datasets import read_dataset
 
@@ -16,7 +17,7 @@ def generous(scene, depth=None, peak=8):
     x, y, width, height = cv2.boundingRect(scene.person.view(np.uint8))
     levels = levels_of_logits(np.minimum(0.3 * (inside - outside + 2), peak))
     result = Result(levels, 0.01, lambda: [Detection((x, y, x + width, y + height), 0.9, 7)])
-    return result.with_depth(scene.depth if depth is None else depth, INTRINSICS)
+    return result.placed(DepthPlacement(result, scene.depth if depth is None else depth, INTRINSICS))
 
 
 @pytest.mark.parametrize(("range_m", "wall_m"), [(3, 5), (3, 3.25), (1.5, 4), (5, 9)])

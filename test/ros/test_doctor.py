@@ -8,12 +8,20 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from people_bg_seg.faults import Fault, Problem, Severity
+from people_bg_seg.messages.health import Status
+from people_bg_seg.ros.messages import diagnostics_message
 from people_bg_seg.ros.tools.doctor import findings
 from people_bg_seg.ros.tools.survey import NodeObservation, Survey
 
 from support import cli, image_message, street, write_video
 
 VGA = image_message(Header(), street()[0])
+
+
+def reporting(fault, text="any words"):
+    status = Status(Severity.OK, "", {}).showing(Problem(fault, text))
+    return diagnostics_message(Header().stamp, "node", "camera", status).status[0]
 
 
 def test_the_doctor_finds_a_missing_node_then_a_wrong_topic_then_nothing(graph, tmp_path):
@@ -47,13 +55,10 @@ def test_the_doctor_finds_a_missing_node_then_a_wrong_topic_then_nothing(graph, 
         ({"stamps": [5, 1, 6, 2, 7]}, "backwards", "only one camera"),
         ({"stamps": [5, 6, 7]}, "off this machine's clock", "--clock"),
         ({"latching_subscribers": ["planner"]}, "planner", "volatile"),
-        (
-            {"status": DiagnosticStatus(level=DiagnosticStatus.WARN, message="vision_msgs is missing")},
-            "vision",
-            "install",
-        ),
-        ({"status": DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")}, "not active", "autostart"),
-        ({"status": DiagnosticStatus(level=DiagnosticStatus.ERROR, message="blind: black")}, "black", "lens"),
+        ({"status": reporting(Fault.NO_VISION_MSGS)}, "vision", "install"),
+        ({"status": reporting(Fault.INACTIVE)}, "not active", "autostart"),
+        ({"status": reporting(Fault.BLIND, "blind: black")}, "black", "lens"),
+        ({"status": reporting(Fault.BLIND, "frozen depth, not active")}, "frozen", "lens"),
         ({"masks": 0}, "no mask", "max_rate_hz"),
     ],
 )

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from people_bg_seg.detectors.net.preprocessing import BOX_STRIDE, MASK_STRIDE
 from people_bg_seg.errors import SetupError
 from people_bg_seg.models.files import PACKAGED_NET, check_format, reading_model
+from people_bg_seg.models.runtime import onnxruntime
 from people_bg_seg.settings import Provider
 
 FORMAT, VERSION = "people_bg_seg network", 1
@@ -19,8 +19,6 @@ _PROVIDERS = {
     Provider.TENSORRT: ("TensorrtExecutionProvider", "onnxruntime-gpu"),
     Provider.OPENVINO: ("OpenVINOExecutionProvider", "onnxruntime-openvino"),
 }
-
-onnxruntime.disable_telemetry_events()  # for a program that loaded it before this package could turn them off
 
 
 def open_session(path: Path | None, providers: list[Provider], threads: int) -> onnxruntime.InferenceSession:

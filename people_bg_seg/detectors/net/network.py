@@ -4,7 +4,6 @@ from functools import partial
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from people_bg_seg.detectors.net.boxes import decode_boxes
@@ -16,6 +15,7 @@ from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.imaging.levels import levels_of_logits
 from people_bg_seg.imaging.limits import MAX_NET_PIXELS
 from people_bg_seg.imaging.resizing import rescale, resized
+from people_bg_seg.models.runtime import onnxruntime
 
 _MAX_ASPECT = 3  # a longer frame's long side may exceed `input_px`, or its people would shrink to nothing
 _MAX_ZOOM = 4

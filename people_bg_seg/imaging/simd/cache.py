@@ -14,8 +14,8 @@ _BUILD = hashlib.sha256(_SOURCES).hexdigest(), bool(config.BOUNDSCHECK)
 
 
 class _Cache(caching.FunctionCache):
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _BUILD
+    def _index_key(self, *arguments: Any, **options: Any) -> Any:
+        return super()._index_key(*arguments, **options), _BUILD
 
 
 class _FirstChoice(caching.UserProvidedCacheLocator if config.CACHE_DIR else caching.InTreeCacheLocator):  # type: ignore[misc]
@@ -27,7 +27,7 @@ class _AtFirstChoice(caching.CompileResultCacheImpl):
     _locator_classes = (_FirstChoice,)
 
 
-class KernelCache(_Cache):
+class _KernelCache(_Cache):
     """Reads numba's first choice of folder, and the first that can be written. There may be none of those."""
 
     _impl_class = _AtFirstChoice
@@ -38,11 +38,20 @@ class KernelCache(_Cache):
         with contextlib.suppress(RuntimeError):
             self._writable = _Cache(function)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, *arguments: Any, **options: Any) -> Any:
         with contextlib.suppress(OSError):
-            return self._writable.load_overload(signature, context) or super().load_overload(signature, context)
+            found = self._writable.load_overload(*arguments, **options)
+            return found or super().load_overload(*arguments, **options)
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def save_overload(self, *arguments: Any, **options: Any) -> None:
         with contextlib.suppress(OSError):
-            self._writable.save_overload(signature, compiled)
+            self._writable.save_overload(*arguments, **options)
+
+
+def install_cache(compiled: Any, function: Callable[..., Any]) -> None:
+    """Raises if this numba lacks anything that we override, since the override would then silently do nothing."""
+    overridden = "_index_key", "_impl_class", "load_overload", "save_overload"
+    if not (hasattr(compiled, "_cache") and all(hasattr(caching.FunctionCache, name) for name in overridden)):
+        raise AttributeError("numba's cache has changed")
+    compiled._cache = _KernelCache(function)  # what `cache=True` sets

@@ -10,9 +10,10 @@ from geometry_msgs.msg import Twist
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from people_bg_seg.faults import Severity
 from people_bg_seg.messages import fields
 from people_bg_seg.messages.encodings import decode_raw
-from people_bg_seg.messages.health import Severity, Status
+from people_bg_seg.messages.health import Status
 from people_bg_seg.messages.topics import IMAGE, INFO
 from people_bg_seg.ros.messages import build, diagnostics_message, message_class
 from people_bg_seg.ros.runtime import run_node

@@ -9,7 +9,9 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from people_bg_seg.errors import InputError
+from people_bg_seg.faults import Fault
 from people_bg_seg.messages.encodings import decode_image_message
+from people_bg_seg.messages.health import FAULT_KEY
 from people_bg_seg.ros.tools.survey import NodeObservation, Survey
 
 _DEFAULT_SEGMENT_BYTES = 512 * 1024
@@ -36,14 +38,13 @@ def no_node(survey: Survey) -> Finding:
 
 def findings(node: NodeObservation, survey: Survey) -> list[Finding]:
     found = list(_about_camera(node, survey))
-    message = node.status.message
-    if message == "not active":
-        found.insert(0, Finding("the node is not active", "set autostart:=true, or configure and activate it"))
-    elif "vision_msgs" in message:
-        fix = "install ros-$ROS_DISTRO-vision-msgs, or run `people-bg-seg install-vision-msgs`"
-        found.append(Finding("vision_msgs is missing, so there are masks but no detections", fix))
+    fault = _fault_of(node.status)
+    if fault is Fault.INACTIVE:
+        found.insert(0, Finding("the node is not active", fault.remedy))
+    elif fault is Fault.NO_VISION_MSGS:
+        found.append(Finding("vision_msgs is missing, so there are masks but no detections", fault.remedy))
     elif node.status.level != DiagnosticStatus.OK and not any(finding.fatal for finding in found):
-        found.append(Finding(f"the node reports: {message}", _fix_for(message)))
+        found.append(Finding(f"the node reports: {node.status.message}", fault.remedy if fault else "read its log"))
     if not node.masks and not any(finding.fatal for finding in found):
         found.append(Finding("images arrive, but no mask does", "check max_rate_hz, and listen longer with --seconds"))
     for name in node.latching_subscribers:
@@ -93,14 +94,9 @@ def _about_delivery(node: NodeObservation, survey: Survey) -> Iterator[Finding]:
             yield Finding(f"frames are dropped on the way: {len(node.stamps)} came, with best-effort QoS", _PROFILE)
 
 
-def _fix_for(message: str) -> str:
-    if "frozen" in message:
-        return "restart the camera; for a simulator set use_sim_time:=true, or detect_frozen:=false"
-    if message.startswith("blind"):
-        return "check the lens, the light and the exposure"
-    if "depth" in message or "cloud" in message:
-        return "remap depth and camera_info to the colour camera's aligned depth and its info"
-    return "read the node's log"
+def _fault_of(status: DiagnosticStatus) -> Fault | None:
+    """None too for a fault that only another release knows."""
+    return Fault.__members__.get(next((pair.value for pair in status.values if pair.key == FAULT_KEY), ""))
 
 
 def _choices(survey: Survey) -> str:
