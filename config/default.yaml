@@ -29,6 +29,16 @@
     max_person_height_px: 0
     # With intrinsics, `min_person_height_px` defaults to a 1.5 m person this far away. Values: from 0.5 to 200.
     max_range_m: 0.0
+    # Metres for each unit of a depth message. Unset: 0.001 for 16-bit depth, and 1 for float. Values: from 1e-06 to
+    # 1.
+    depth_scale: 0.0
+    # Whether the image topic is rectified, so that P of its camera_info applies, or raw, for K and D. Values: auto,
+    # rectified, raw.
+    rectification: "auto"
+    # The robot's tf frame. The floor is its plane z = 0.
+    base_frame: "base_footprint"
+    # The tf frame that does not move, in which people are tracked.
+    fixed_frame: "odom"
     # An image that is non-zero on the robot's own body. Those pixels are unknown.
     ignore_mask: ""
     # For how many stamped frames a person who flickers out stays masked. Values: from 0 to 30.

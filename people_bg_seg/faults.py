@@ -46,6 +46,16 @@ class Fault(Enum):
     MALFORMED_DEPTH = Effect.LOST, "remap `depth` to a 16UC1 or 32FC1 image, raw or as PNG"
     DEPTH_NOT_ALIGNED = Effect.LOST, "remap `depth` to the camera's aligned or registered depth"
     PERSON_WITHOUT_DEPTH = Effect.WITHHELD, "the sensor cannot measure someone; they may be too close to it"
+    EMPTY_DEPTH = Effect.WITHHELD, "uncover the depth sensor, and check that its projector is on"
+    FROZEN_DEPTH = Effect.WITHHELD, "restart the camera's depth stream"
+    TOO_NEAR = Effect.WITHHELD, "something is nearer than the sensor can measure; remove it, or add it to ignore_mask"
+    VIEW_BLOCKED = Effect.WITHHELD, "uncover or clean the lens, since someone could be near behind what hides the view"
+    WRONG_DEPTH_SCALE = Effect.LOST, "set depth_scale to the metres for each unit of the depth image"
+
+    NO_TRANSFORM = Effect.DEGRADED, "publish tf between these frames, or set base_frame and fixed_frame to yours"
+    STALE_TRANSFORM = Effect.WITHHELD, "check that odometry is still published, and on the camera's clock"
+    BAD_TRANSFORM = Effect.WITHHELD, "correct the robot's description, or its static transforms"
+    SEVERAL_CAMERAS = Effect.LOST, "give each camera its own image topic and its own node"
 
     def __init__(self, effect: Effect, remedy: str) -> None:
         self.effect, self.remedy = effect, remedy

@@ -1,12 +1,14 @@
 """The one schema of settings. CLI flags, ROS parameters, the shipped YAML and the reference page follow from it."""
 
+import difflib
 import typing
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from people_bg_seg.errors import InputError
 from people_bg_seg.imaging.limits import MIN_PERSON_HEIGHT_PX
@@ -47,6 +49,12 @@ class BowMethod(Choice):
     SUPERPIXELS = "superpixels"
 
 
+class Rectification(Choice):
+    AUTO = "auto"
+    RECTIFIED = "rectified"
+    RAW = "raw"
+
+
 class Provider(Choice):
     CPU = "cpu"
     CUDA = "cuda"
@@ -68,11 +76,27 @@ class Schema(BaseModel):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            problems = (
-                f"{problem['loc'][0]}={problem['input']!r}: {problem['msg']}" if problem["loc"] else problem["msg"]
-                for problem in error.errors()
-            )
-            raise InputError("; ".join(problems)) from None
+            raise InputError("; ".join(self._described(problem) for problem in error.errors())) from None
+
+    @classmethod
+    def _described(cls, problem: Any) -> str:
+        if not problem["loc"]:
+            return problem["msg"]
+        if problem["type"] == "extra_forbidden":
+            return unknown_name(problem["loc"][0], cls.model_fields)
+        return f"{problem['loc'][0]}={problem['input']!r}: {problem['msg']}"
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_value_for_a_number(cls, given: object, info: ValidationInfo) -> object:
+        if isinstance(given, bool) and cls.model_fields[info.field_name or ""].annotation is not bool:
+            raise ValueError("this is no switch, and YAML reads on, off, yes and no as true or false")
+        return given
+
+
+def unknown_name(name: str, known: Iterable[str]) -> str:
+    (nearest,) = difflib.get_close_matches(name.lower(), known, 1, 0)
+    return f"{name[:80]} is not a setting; the nearest is {nearest}"
 
 
 class Settings(Schema):
@@ -127,6 +151,18 @@ class Settings(Schema):
         le=200,
         description=f"With intrinsics, `min_person_height_px` defaults to a {SHORT_ADULT_M} m person this far away.",
     )
+    depth_scale: float | None = Field(
+        None,
+        ge=1e-6,
+        le=1,
+        description="Metres for each unit of a depth message. Unset: 0.001 for 16-bit depth, and 1 for float.",
+    )
+    rectification: Rectification = Field(
+        Rectification.AUTO,
+        description="Whether the image topic is rectified, so that P of its camera_info applies, or raw, for K and D.",
+    )
+    base_frame: str = Field("base_footprint", description="The robot's tf frame. The floor is its plane z = 0.")
+    fixed_frame: str = Field("odom", description="The tf frame that does not move, in which people are tracked.")
     ignore_mask: Path | None = Field(
         None, description="An image that is non-zero on the robot's own body. Those pixels are unknown."
     )

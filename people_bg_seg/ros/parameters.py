@@ -47,5 +47,6 @@ def parameter_default(option: Option) -> bool | int | float | str:
 def from_parameters(schema: type[S], values: dict[str, Any]) -> S:
     """Raises InputError for a value that the schema refuses."""
     known = options(schema)
-    unset = {option.name for option in known if option.default is None and values[option.name] in (0, "")}
+    blank = {name for name, value in values.items() if value is not False and value in (0, "")}
+    unset = {option.name for option in known if option.default is None and option.name in blank}
     return schema(**{option.name: values[option.name] for option in known if option.name not in unset})
