@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
+from people_bg_seg.batch.records import frame_record
 from people_bg_seg.batch.statistics import InputStatistics
 from people_bg_seg.errors import InputError, naming
 from people_bg_seg.imaging.arrays import Pixels
@@ -19,7 +20,7 @@ from people_bg_seg.io.outputs import VideoWriter, atomic_output, write_image
 from people_bg_seg.io.playlist import Topics
 from people_bg_seg.io.sources import DEFAULT_RATE_HZ, Source
 from people_bg_seg.messages.pipeline import for_clock
-from people_bg_seg.results import Detection, Result
+from people_bg_seg.results import Result
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
 
@@ -64,7 +65,8 @@ def run_job(job: Job, lines_file: Path, on_frame: Callable[[], None] = lambda: N
                     video.write(draw_overlay(image, result))
                 elif job.overlay:
                     write_image(job.output / "overlays" / f"{job.name}.jpg", draw_overlay(image, result))
-                _write_line(lines, job, {"frame": tally.frames, **place}, result)
+                record = {"source": job.shown_as, "frame": tally.frames, **place}
+                lines.write(json.dumps(record | frame_record(result, bow=job.settings.bow)) + "\n")
                 now = time.perf_counter()
                 tally.add(image, result, now - started)
                 started = now
@@ -113,19 +115,3 @@ def _bag_frames(job: Job, stack: ExitStack, tally: InputStatistics) -> Iterator[
             replay.check_nothing_lost()
 
     return frames()
-
-
-def _write_line(lines: TextIO, job: Job, place: dict[str, Any], result: Result) -> None:
-    record = {"source": job.shown_as, **place, "blind": result.blind}
-    record["detections"] = None if result.blind else _listed(result.detections)
-    if job.settings.bow:
-        record["bow_detections"] = None if result.blind else _listed(result.bow_detections)
-    lines.write(json.dumps(record) + "\n")
-
-
-def _listed(detections: list[Detection]) -> list[dict[str, object]]:
-    return [
-        {"box": [round(value, 1) for value in one.box], "score": round(one.score, 4)}
-        | ({"track_id": one.track_id} if one.track_id else {})
-        for one in detections
-    ]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from people_bg_seg.cli.console import Failures, out, progress
-from people_bg_seg.cli.options import DepthTopic, InfoTopic, OptionalInputs, Overwrite, with_settings
+from people_bg_seg.cli.options import DepthTopic, InfoTopic, OptionalInputs, with_settings
 from people_bg_seg.errors import InputError, SetupError
 from people_bg_seg.settings import Settings
 
@@ -147,29 +147,6 @@ def print_measurements(measured: "Measurements") -> None:
     out.print(f"Latency:  median {median:.1f} ms, p99 {p99:.1f} ms, from the camera's publish to the mask's arrival")
     settled, last = memory[len(memory) // 10], memory[-1]
     out.print(f"Memory:   {settled:.0f} MB a tenth of the way in, {last:.0f} MB at the end, peak {memory.max():.0f} MB")
-
-
-def record(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The bag's folder.")],
-    node: Annotated[str, typer.Option(help="The node whose topics to record.")] = "/people_bg_seg",
-    depth: Annotated[bool, typer.Option("--depth", help="Also record the topics that need depth.")] = False,
-    sim_time: Annotated[bool, typer.Option("--sim-time", help="Take the time from /clock.")] = False,
-    overwrite: Overwrite = False,
-) -> None:
-    """Record a running node's topics in an MCAP bag, until Ctrl-C."""
-    from people_bg_seg.ros.runtime import running_ros
-
-    with running_ros([]) as stop:
-        from people_bg_seg.io.bags.writer import writing_bag
-        from people_bg_seg.io.outputs import refuse_to_overwrite
-        from people_bg_seg.ros.tools import recorder
-
-        refuse_to_overwrite([output], [], overwrite=overwrite)
-        if output.exists() and not (output / "metadata.yaml").exists():
-            raise InputError(f"{output}: this is no bag, so it is not replaced; choose another output")
-        with writing_bag(output) as writer:
-            count = recorder.record(node, writer, stop, depth=depth, sim_time=sim_time)
-    out.print(f"{count} messages recorded in {output}")
 
 
 def doctor(

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from people_bg_seg.cli import bench, calibrate, evaluate, live, segment, train, warm_up
+from people_bg_seg.cli import bench, calibrate, evaluate, live, record, segment, train, warm_up
 from people_bg_seg.cli.console import print_error
 from people_bg_seg.errors import PeopleBgSegError
 
@@ -20,7 +20,7 @@ for command in (
     evaluate.evaluate,
     calibrate.calibrate,
     live.play,
-    live.record,
+    record.record,
     live.demo,
     live.doctor,
     bench.bench,
