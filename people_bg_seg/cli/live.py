@@ -178,10 +178,10 @@ def doctor(
 
 
 def install_vision_msgs() -> None:
-    """Generate vision_msgs in this Python environment, for the ROS 2 wheels from PyPI."""
-    from people_bg_seg.ros.tools import vision_msgs_build
+    """Generate vision_msgs and tf2_msgs in this Python environment, for the ROS 2 wheels from PyPI."""
+    from people_bg_seg.ros.tools import message_build
 
-    if not vision_msgs_build.is_installed():
-        with progress("Building vision_msgs (about a minute)", None):
-            vision_msgs_build.install()
-    out.print("vision_msgs is installed")
+    for package in message_build.missing_packages():
+        with progress(f"Building {package} (up to a minute)", None):
+            message_build.install(package)
+    out.print("vision_msgs and tf2_msgs are installed")

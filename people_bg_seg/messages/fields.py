@@ -1,5 +1,6 @@
 """Results as the fields of ROS messages: plain dictionaries, which rclpy's and rosbags' classes are filled from."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -105,6 +106,26 @@ def markers(header: Fields, found: list[Detection3D] | None) -> Fields | None:
         {"header": header, "id": n, "pose": _pose(one), "scale": _size(one), **look} for n, one in enumerate(found)
     ]
     return {"markers": [{"header": header, "action": _DELETE_ALL}, *cubes]}
+
+
+def transforms(stamp_ns: int, links: list[tuple[str, str, NDArray[np.float64]]]) -> Fields:
+    """A TFMessage, from each link's parent frame, child frame, and 4x4 pose of the child in the parent."""
+    from scipy.spatial.transform import Rotation  # it takes long to import
+
+    def transform(pose: NDArray[np.float64]) -> Fields:
+        rotation = Rotation.from_matrix(pose[:3, :3]).as_quat()
+        return {"translation": _named("xyz", pose[:3, 3]), "rotation": _named("xyzw", rotation)}
+
+    return {
+        "transforms": [
+            {"header": header_at(stamp_ns, parent), "child_frame_id": child, "transform": transform(pose)}
+            for parent, child, pose in links
+        ]
+    }
+
+
+def _named(axes: str, values: Iterable[float]) -> Fields:
+    return dict(zip(axes, map(float, values), strict=True))
 
 
 def label_info(header: Fields, threshold: float) -> Fields:

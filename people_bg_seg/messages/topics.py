@@ -14,6 +14,7 @@ from people_bg_seg.messages.fields import Fields
 from people_bg_seg.messages.frames import Frame
 
 IMAGE, COMPRESSED, INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
+TF = "tf2_msgs/msg/TFMessage"
 LABEL_INFO = "vision_msgs/msg/LabelInfo"
 _BOXES = "vision_msgs/msg/Detection2DArray"
 _BYTE_OF_LEVEL = np.rint(255 * CONFIDENCE_OF_LEVEL).astype(np.uint8)

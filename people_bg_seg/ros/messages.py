@@ -12,14 +12,14 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from people_bg_seg.messages.fields import Fields
 from people_bg_seg.messages.health import Status
 
-HAS_VISION_MSGS = importlib.util.find_spec("vision_msgs") is not None  # the masks do not need it
+HAS_VISION_MSGS = importlib.util.find_spec("vision_msgs") is not None
 
 
 @functools.cache
 def message_class(kind: str) -> Any:
-    """For `package/msg/Name`. None if that needs the missing vision_msgs."""
+    """For `package/msg/Name`. None if its package is missing; the masks need neither vision_msgs nor tf2_msgs."""
     package, *_, name = kind.split("/")
-    if package == "vision_msgs" and not HAS_VISION_MSGS:
+    if package in ("vision_msgs", "tf2_msgs") and not importlib.util.find_spec(package):
         return None
     return getattr(importlib.import_module(f"{package}.msg"), name)
 
@@ -34,8 +34,8 @@ def _fill(message: Any, fields: Fields) -> Any:
             _fill(getattr(message, name), value)
         elif isinstance(value, np.ndarray):
             # rclpy checks any other sequence element by element.
-            data = array.array("B")
-            data.frombytes(value.data)
+            data = array.array(value.dtype.char)
+            data.frombytes(value.data.cast("B"))
             setattr(message, name, data)
         elif isinstance(value, list) and value and isinstance(value[0], dict):
             kind = message.get_fields_and_field_types()[name].removeprefix("sequence<").removesuffix(">")

@@ -8,15 +8,15 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from people_bg_seg.messages.definitions import VISION_MSGS
 from people_bg_seg.messages.fields import Fields
-from people_bg_seg.messages.vision_msgs import MESSAGES
 
 
 @functools.cache
 def typestore() -> Typestore:
     """The messages that we read have had one layout since ROS 1, so a bag needs no definitions of its own."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, lines in MESSAGES.items():
+    for name, lines in VISION_MSGS.items():
         store.register(get_types_from_msg("\n".join(lines), f"vision_msgs/msg/{name}"))
     return store
 

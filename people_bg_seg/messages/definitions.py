@@ -1,7 +1,8 @@
-"""The field lists of `vision_msgs` 4.1, which has no wheel and is unknown to rosbags."""
+"""The field lists of the message packages that have no wheel. rosbags does not know `vision_msgs` either."""
 
 _HEADER = "std_msgs/Header header"
-MESSAGES = {
+TF2_MSGS = {"TFMessage": ["geometry_msgs/TransformStamped[] transforms"]}
+VISION_MSGS = {
     "Point2D": ["float64 x", "float64 y"],
     "Pose2D": ["Point2D position", "float64 theta"],
     "BoundingBox2D": ["Pose2D center", "float64 size_x", "float64 size_y"],
