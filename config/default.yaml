@@ -35,6 +35,9 @@
     # Whether the image topic is rectified, so that P of its camera_info applies, or raw, for K and D. Values: auto,
     # rectified, raw.
     rectification: "auto"
+    # The axes of the image's tf frame: `optical` has z forward, `body` has x forward, `auto` asks tf. Values: auto,
+    # optical, body.
+    camera_axes: "auto"
     # The robot's tf frame. The floor is its plane z = 0.
     base_frame: "base_footprint"
     # The tf frame that does not move, in which people are tracked.

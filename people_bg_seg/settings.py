@@ -55,6 +55,12 @@ class Rectification(Choice):
     RAW = "raw"
 
 
+class CameraAxes(Choice):
+    AUTO = "auto"
+    OPTICAL = "optical"
+    BODY = "body"
+
+
 class Provider(Choice):
     CPU = "cpu"
     CUDA = "cuda"
@@ -160,6 +166,10 @@ class Settings(Schema):
     rectification: Rectification = Field(
         Rectification.AUTO,
         description="Whether the image topic is rectified, so that P of its camera_info applies, or raw, for K and D.",
+    )
+    camera_axes: CameraAxes = Field(
+        CameraAxes.AUTO,
+        description="The axes of the image's tf frame: `optical` has z forward, `body` has x forward, `auto` asks tf.",
     )
     base_frame: str = Field("base_footprint", description="The robot's tf frame. The floor is its plane z = 0.")
     fixed_frame: str = Field("odom", description="The tf frame that does not move, in which people are tracked.")
