@@ -25,5 +25,5 @@ class VisibilityCheck:
         if cause := why_blind(image):
             raise BlindFrame(Fault.BLIND, cause)
         if frozen:
-            raise BlindFrame(Fault.FROZEN_IMAGE, "the camera is frozen: its pixels have not changed for a second")
+            raise BlindFrame(Fault.FROZEN_IMAGE, "the camera is frozen: it has sent no new picture for a second")
         return Unseen(ignored=ignored)
