@@ -15,6 +15,15 @@ from pycocotools import mask as coco_mask
 from people_bg_seg.errors import InputError, naming
 from people_bg_seg.imaging.arrays import BoolMask
 from people_bg_seg.imaging.image_files import IMAGE_SUFFIXES, read_image, read_mask
+from people_bg_seg.io.coco import (
+    MODEL_LABELLED,
+    find_coco_file,
+    image_folders,
+    is_crowd,
+    is_from_cvat,
+    locate,
+    whole_number,
+)
 from people_bg_seg.io.folders import files_below
 
 
@@ -55,6 +64,7 @@ class Sample:
     label_file: Path
     annotations: list[dict[str, Any]] | None = None
     size: tuple[int, int] | None = None  # (height, width), where the data set states it
+    model_labelled: bool = False
 
     def boxes(self) -> list[tuple[float, float, float, float]]:
         """The people's boxes, without crowds. It also takes COCO annotations that have no outline."""
@@ -98,10 +108,8 @@ def read_dataset(path: Path) -> list[Sample]:
         samples = _read_coco(path / "annotations.json")
     elif (path / "images").is_dir() and (path / "masks").is_dir():
         samples = _read_mask_folder(path)
-    elif len(candidates := list(path.glob("*.[jJ][sS][oO][nN]"))) == 1:
-        samples = _read_coco(candidates[0])
     else:
-        raise InputError(f"{path}: expected one COCO JSON file, or an images/ folder beside a masks/ folder")
+        samples = _read_coco(find_coco_file(path))
     if not samples:
         raise InputError(f"{path}: the data set has no images")
     return samples
@@ -117,19 +125,19 @@ def _read_coco(path: Path) -> list[Sample]:
         coco = json.loads(path.read_bytes())
         wanted = {category["id"] for category in coco["categories"] if category["name"].strip().lower() == "person"}
         unlisted = {a["category_id"] for a in coco["annotations"]} - {c["id"] for c in coco["categories"]}
+        from_cvat, folders = is_from_cvat(coco, path), image_folders(path)
+        from_label = isinstance(coco.get("info"), dict) and bool(coco["info"].get(MODEL_LABELLED))
         annotations = defaultdict(list)
         for annotation in coco["annotations"]:
             if annotation["category_id"] in wanted:
-                annotations[annotation["image_id"]].append(annotation)
-        samples = [
-            Sample(
-                _locate(path.parent, image["file_name"]),
-                path,
-                annotations.pop(image["id"], []),
-                (image["height"], image["width"]) if "height" in image else None,
-            )
-            for image in coco["images"]
-        ]
+                crowd = is_crowd(annotation, from_cvat=from_cvat)
+                annotations[annotation["image_id"]].append(annotation | {"iscrowd": int(crowd)})
+        samples = []
+        for image in coco["images"]:
+            own = annotations.pop(image["id"], [])
+            size = (whole_number(image["height"]), whole_number(image["width"])) if image.get("height") else None
+            by_model = from_label or any(annotation.get("mask_source") == "model" for annotation in own)
+            samples.append(Sample(locate(folders, image["file_name"]), path, own, size, by_model))
     except KeyError as error:
         raise InputError(f"{path}: not a COCO file (the key {error} is missing)") from None
     except (OSError, ValueError, TypeError, AttributeError) as error:
@@ -140,12 +148,8 @@ def _read_coco(path: Path) -> list[Sample]:
         raise InputError(f"{path}: annotations name the category id {unlisted.pop()!r}, which is not listed")
     if annotations:
         raise InputError(f"{path}: annotations name the image id {next(iter(annotations))!r}, which is not listed")
-    return samples
-
-
-def _locate(folder: Path, file_name: str) -> Path:
-    name = file_name.replace("\\", "/")
-    return folder / "images" / name if (folder / "images" / name).exists() else folder / name
+    # Deleting a frame is how a person rejects its labels. In any other data set, a missing image is an error.
+    return [sample for sample in samples if not from_label or sample.path.exists()]
 
 
 def _read_mask_folder(folder: Path) -> list[Sample]:
@@ -171,9 +175,11 @@ def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
     if not outline:
         raise InputError(f"annotation {annotation.get('id')} has no segmentation")
     if isinstance(outline, list):
-        outline = coco_mask.merge(coco_mask.frPyObjects(outline, *shape))
-    _check_size(outline["size"], shape)
+        outline = coco_mask.merge(coco_mask.frPyObjects([list(map(float, polygon)) for polygon in outline], *shape))
+    _check_size(tuple(map(whole_number, outline["size"])), shape)
+    outline = {"size": list(shape), "counts": outline["counts"]}
     if isinstance(outline["counts"], list):
+        outline["counts"] = list(map(whole_number, outline["counts"]))
         # pycocotools would leave the rest as uninitialised memory.
         if sum(outline["counts"]) != shape[0] * shape[1]:
             raise ValueError("its runs do not add up to the image")

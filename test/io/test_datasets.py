@@ -19,14 +19,16 @@ OUTLINES = {
 }
 
 
-def write_coco(folder, annotations, encoding="utf-8"):
-    cv2.imwrite(str(folder / "é.png"), MASK)
+def write_coco(folder, annotations, encoding="utf-8", name="labels.json", images=".", **changes):
+    for place in (folder / name).parent, folder / images:
+        place.mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(folder / images / "é.png"), MASK)
     coco = {
         "images": [{"id": 4, "file_name": "é.png", "height": 8, "width": 10}],
         "categories": [{"id": 1, "name": "dog"}, {"id": 7, "name": "Person"}],
         "annotations": [{"image_id": 4, "category_id": 7} | annotation for annotation in annotations],
     }
-    (folder / "labels.json").write_text(json.dumps(coco, ensure_ascii=False), encoding=encoding)
+    (folder / name).write_text(json.dumps(coco | changes, ensure_ascii=False), encoding=encoding)
     return folder
 
 
@@ -46,6 +48,64 @@ def test_crowds_count_for_neither_class(tmp_path):
     person, background = sample.load().classes()
     assert not person.any()
     assert np.array_equal(background, MASK == 0)
+
+
+@pytest.mark.parametrize(
+    ("fields", "layout"),
+    [
+        ({"attributes": {"occluded": False}}, {}),
+        ({}, {"licenses": [{"name": "", "id": 0, "url": ""}], "name": "annotations.json", "images": "images/default"}),
+        ({}, {"name": "annotations/instances_default.json", "images": "images/default"}),
+    ],
+)
+def test_cvats_masks_are_people_unless_an_attribute_says_crowd(tmp_path, fields, layout):
+    mask = {"segmentation": OUTLINES["plain RLE"], "iscrowd": 1}
+    (sample,) = read_dataset(write_coco(tmp_path, [mask | fields, mask | {"attributes": {"crowd": True}}], **layout))
+    assert [person.crowd for person in sample.load().people] == [False, True]
+    assert sample.boxes() == [(3, 2, 5, 6)]
+
+
+@pytest.mark.parametrize("images", ["val2017", "images/val2017", "images"])
+@pytest.mark.parametrize("given", [".", "annotations", "annotations/instances_val2017.json"])
+def test_cocos_own_folders_are_read_and_their_crowds_stay_crowds(tmp_path, images, given):
+    crowd = {"segmentation": OUTLINES["plain RLE"], "iscrowd": 1}
+    write_coco(tmp_path, [crowd], name="annotations/instances_val2017.json", images=images)
+    for other in ["captions_val2017", "person_keypoints_val2017"] + ["instances_train2017"] * (images != "images"):
+        (tmp_path / f"annotations/{other}.json").write_text("{}")
+    (sample,) = read_dataset(tmp_path / given)
+    assert [person.crowd for person in sample.load().people] == [True]
+
+
+def test_two_splits_are_never_mixed(tmp_path):
+    for split in "train", "val":
+        write_coco(tmp_path, [], name=f"annotations/instances_{split}.json", images=split)
+    with pytest.raises(InputError, match=r"name one of annotations/instances_train\.json, annotations/instances_val"):
+        read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "outline",
+    [
+        [list(map(str, OUTLINES["polygon"][0]))],
+        {"size": ["8", "10"], "counts": ["26", "4", "4", "4", "42"]},
+        OUTLINES["compressed RLE"] | {"size": ["8", 10.0]},
+    ],
+)
+def test_numbers_may_be_written_as_text(tmp_path, outline):
+    write_coco(tmp_path, [{"segmentation": outline, "iscrowd": "0", "bbox": ["3", "2", "2", "4"]}])
+    text = (tmp_path / "labels.json").read_text(encoding="utf-8")
+    text = text.replace('"height": 8, "width": 10', '"height": "8", "width": "10.0"')
+    (tmp_path / "labels.json").write_text(text, encoding="utf-8")
+    assert np.array_equal(read_dataset(tmp_path)[0].load().classes()[0], MASK)
+
+
+def test_a_missing_image_is_an_error_outside_a_set_from_label(tmp_path):
+    write_coco(tmp_path, [{"segmentation": OUTLINES["polygon"], "mask_source": "model"}])
+    (tmp_path / "é.png").unlink()
+    (sample,) = read_dataset(tmp_path)
+    assert sample.model_labelled
+    with pytest.raises(InputError, match=r"é\.png: No such file"):
+        sample.load()
 
 
 @pytest.mark.parametrize(
