@@ -34,6 +34,7 @@ setup(
             "models/*.md",
             "ros/*.xml",
             "io/*.html",
+            "evaluation/labelling/*.html",
         ]
     },
     data_files=[
@@ -60,6 +61,7 @@ setup(
         "ruamel.yaml>=0.17",
         "scikit-image>=0.22",
         "scipy>=1.11",
+        "simplejpeg>=1.7.6",
         "threadpoolctl>=3",
         "typer>=0.15",
     ],
@@ -73,6 +75,7 @@ setup(
         ],
         "dask": ["distributed>=2024.1"],
         "train": ["huggingface-hub>=0.25", "onnx>=1.17", "safetensors>=0.4", "scikit-learn>=1.4", "torch>=2.13"],
+        "label": ["torch>=2.13", "transformers>=5.27"],
         "test": ["pytest", "pytest-xdist", "pyyaml"],
         "bench": ["ai-edge-litert"],
         "lint": ["import-linter", "mypy", "ruff"],
