@@ -46,8 +46,12 @@
     ignore_mask: ""
     # For how many stamped frames a person who flickers out stays masked. Values: from 0 to 30.
     memory_frames: 3
-    # Stamped frames whose pixels have not changed for a second are blind.
+    # Stamped frames, or their depth, that only repeat earlier ones for a second are not trusted.
     detect_frozen: true
+    # Parts of the view that a cover, dirt, glare, fog or defocus hides are unknown.
+    detect_obscured: true
+    # A network from `train cover`. Unset: the packaged one.
+    cover_model: ""
     # Boxes of a lower score are left out. It does not change the mask. Values: from 0.001 to 0.999.
     min_detection_score: 0.5
     # A model from `train parts`, or a voc-release 4 `.mat` file. Unset: the packaged model.

@@ -180,8 +180,12 @@ class Settings(Schema):
         3, ge=0, le=30, description="For how many stamped frames a person who flickers out stays masked."
     )
     detect_frozen: bool = Field(
-        True, description="Stamped frames whose pixels have not changed for a second are blind."
+        True, description="Stamped frames, or their depth, that only repeat earlier ones for a second are not trusted."
     )
+    detect_obscured: bool = Field(
+        True, description="Parts of the view that a cover, dirt, glare, fog or defocus hides are unknown."
+    )
+    cover_model: Path | None = Field(None, description="A network from `train cover`. Unset: the packaged one.")
     min_detection_score: float = Field(
         0.5, ge=0.001, le=0.999, description="Boxes of a lower score are left out. It does not change the mask."
     )

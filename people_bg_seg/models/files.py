@@ -15,6 +15,7 @@ _MODELS = Path(__file__).parent
 PACKAGED_PARTS = _MODELS / "parts.npz"
 PACKAGED_NET = _MODELS / "net.onnx"
 PACKAGED_NET_WEIGHTS = _MODELS / "net.safetensors"
+PACKAGED_COVER = _MODELS / "cover.onnx"
 PACKAGED_BOW = _MODELS / "bow.npz"
 PACKAGED_CALIBRATION = _MODELS / "calibration.json"
 MAX_ARRAY_BYTES = 64 * 2**20
