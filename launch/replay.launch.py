@@ -1,8 +1,7 @@
 """Play a bag into the segmenter, with /clock. It ends when the bag does."""
 
-from launch.actions import OpaqueFunction, Shutdown, TimerAction
+from launch.actions import SetLaunchConfiguration, Shutdown, TimerAction
 
-from launch import LaunchDescription
 from people_bg_seg.ros import launching
 
 
@@ -29,15 +28,15 @@ def start(context):
 
 
 def generate_launch_description():
-    return LaunchDescription(
-        [
-            launching.argument("bag", None, "A ROS 1 or ROS 2 bag."),
-            launching.argument("topic", "", "The bag's camera. Default: its only one."),
-            launching.argument("depth_topic", "", "The bag's aligned depth."),
-            launching.argument("rate", "1.0", "Times the recorded speed."),
-            launching.argument("loop", "false", "Start again at the end."),
-            launching.argument("record", "", "A new folder, to record the node's topics in."),
-            *launching.setting_arguments(),
-            OpaqueFunction(function=start),
-        ]
-    )
+    arguments = [
+        launching.argument("bag", None, "A ROS 1 or ROS 2 bag."),
+        launching.argument("topic", "", "The bag's camera. Default: its only one."),
+        launching.argument("depth_topic", "", "The bag's aligned depth."),
+        launching.argument("rate", "1.0", "Times the recorded speed."),
+        launching.argument("loop", "false", "Start again at the end."),
+        launching.argument("record", "", "A new folder, to record the node's topics in."),
+        *launching.setting_arguments(),
+        # The player uses the node's own topic names, whatever an including file means by `image` or `depth`.
+        *(SetLaunchConfiguration(topic, topic) for topic in launching.TOPICS),
+    ]
+    return launching.description(arguments, start)

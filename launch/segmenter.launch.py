@@ -1,8 +1,5 @@
 """Start a segmenter for each camera. Every setting is an argument."""
 
-from launch.actions import OpaqueFunction
-
-from launch import LaunchDescription
 from people_bg_seg.ros import launching
 
 
@@ -16,12 +13,10 @@ def start(context):
 
 
 def generate_launch_description():
-    return LaunchDescription(
-        [
-            *launching.topic_arguments(),
-            launching.argument("cameras", "", "Namespaces with commas between. Each gets a node of its own."),
-            launching.argument("use_sim_time", "", "Take the time from /clock."),
-            *launching.setting_arguments(),
-            OpaqueFunction(function=start),
-        ]
-    )
+    arguments = [
+        *launching.topic_arguments(),
+        launching.argument("cameras", "", "Namespaces with commas between. Each gets a node of its own."),
+        launching.argument("use_sim_time", "", "Take the time from /clock."),
+        *launching.setting_arguments(),
+    ]
+    return launching.description(arguments, start)

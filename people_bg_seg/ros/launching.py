@@ -1,16 +1,19 @@
 """What the launch files share. Only they import this, since `launch` has no wheel."""
 
 import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, GroupAction, OpaqueFunction
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage, FindPackageShare
 
-from launch import LaunchContext
+from launch import Action, LaunchContext, LaunchDescription
+from people_bg_seg.ros.launch_environment import dds_variables
 from people_bg_seg.ros.parameters import NodeSettings, parameter_default
 from people_bg_seg.settings import Settings, options
 
@@ -23,8 +26,17 @@ TOPICS = {
 }
 
 
-def argument(name: str, default: Any, description: str) -> DeclareLaunchArgument:
-    return DeclareLaunchArgument(name, default_value=default, description=description)
+def description(arguments: list[Action], start: Callable[[LaunchContext], list[Action]]) -> LaunchDescription:
+    """Declare the arguments and call `start`, in a scope of their own.
+
+    An include is not scoped, and an argument's first value wins. Without the group, a Nav2 that is included after us
+    would take our `params_file`, `autostart` and `use_sim_time`.
+    """
+    return LaunchDescription([GroupAction([*arguments, OpaqueFunction(function=start)], scoped=True)])
+
+
+def argument(name: str, default: str | None, text: str) -> DeclareLaunchArgument:
+    return DeclareLaunchArgument(name, default_value=default, description=text)
 
 
 def setting_arguments() -> list[DeclareLaunchArgument]:
@@ -38,7 +50,7 @@ def setting_arguments() -> list[DeclareLaunchArgument]:
 
 
 def topic_arguments() -> list[DeclareLaunchArgument]:
-    return [argument(topic, topic, description) for topic, description in TOPICS.items()]
+    return [argument(topic, topic, text) for topic, text in TOPICS.items()]
 
 
 def node(executable: str, namespace: str, **arguments: Any) -> Node:
@@ -46,7 +58,7 @@ def node(executable: str, namespace: str, **arguments: Any) -> Node:
         package=PACKAGE,
         executable=executable,
         namespace=namespace,
-        additional_env=_profile(),
+        additional_env=environment(),
         output="screen",
         **arguments,
     )
@@ -68,14 +80,18 @@ def command(*words: str, **arguments: Any) -> ExecuteProcess:
     """A `people-bg-seg` command."""
     executable = ExecutableInPackage("people-bg-seg", PACKAGE)
     return ExecuteProcess(
-        cmd=[executable, *words], name=words[0], additional_env=_profile(), output="screen", **arguments
+        cmd=[executable, *words], name=words[0], additional_env=environment(), output="screen", **arguments
     )
 
 
 def rviz(sim_time: bool) -> Node:
-    layout, wanted = ["-d", _config("people_bg_seg.rviz")], IfCondition(LaunchConfiguration("rviz"))
     return Node(
-        package="rviz2", executable="rviz2", arguments=layout, parameters=[{"use_sim_time": sim_time}], condition=wanted
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", _config("people_bg_seg.rviz")],
+        parameters=[{"use_sim_time": sim_time}],
+        additional_env=environment(),
+        condition=IfCondition(LaunchConfiguration("rviz")),
     )
 
 
@@ -83,11 +99,10 @@ def is_set(context: LaunchContext, name: str) -> bool:
     return context.launch_configurations[name].lower() in ("true", "1")
 
 
-def _config(name: str) -> PathJoinSubstitution:
-    return PathJoinSubstitution([FindPackageShare(PACKAGE), "config", name])
+def environment() -> dict[str, str]:
+    """The `additional_env` of every process that we start."""
+    return dds_variables(os.environ, _config("large_frames.xml"))
 
 
-def _profile() -> dict[str, Any]:
-    """Large shared memory, unless the user has a profile of their own. Fast DDS 3 renamed the variable."""
-    names = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
-    return {} if any(name in os.environ for name in names) else dict.fromkeys(names, _config("large_frames.xml"))
+def _config(name: str) -> str:
+    return str(Path(FindPackageShare(PACKAGE).find(PACKAGE), "config", name))
