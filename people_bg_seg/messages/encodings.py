@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from people_bg_seg.errors import InputError
+from people_bg_seg.imaging.bit_depth import BitDepth
 from people_bg_seg.imaging.image_files import decode_image
 from people_bg_seg.imaging.limits import check_image_size
 
@@ -54,11 +55,22 @@ def _check_declared_size(message: Any) -> None:
     check_image_size(message.width, message.height)
 
 
+class ImageDecoder:
+    """Decodes one camera's messages, raw or compressed, so that 16-bit ones keep one scale."""
+
+    def __init__(self) -> None:
+        self._bit_depth = BitDepth()
+
+    def decode(self, message: Any) -> NDArray[np.uint8]:
+        return (decode_compressed if hasattr(message, "format") else decode_raw)(message, self._bit_depth)
+
+
 def decode_image_message(message: Any) -> NDArray[np.uint8]:
-    return decode_compressed(message) if hasattr(message, "format") else decode_raw(message)
+    """A message on its own."""
+    return ImageDecoder().decode(message)
 
 
-def decode_raw(message: Any) -> NDArray[np.uint8]:
+def decode_raw(message: Any, bit_depth: BitDepth | None = None) -> NDArray[np.uint8]:
     """An `Image` as BGR or grey. The result may share the message's memory."""
     encoding, height, width = message.encoding, message.height, message.width
     if encoding in _PLANAR:
@@ -69,8 +81,13 @@ def decode_raw(message: Any) -> NDArray[np.uint8]:
     rows = rows_of(message, channels * size)
     if channels == 2 and width % 2:
         raise InputError(f"{encoding} needs an even width, not {width}")
-    high_byte = 0 if message.is_bigendian else size - 1
-    pixels = rows[:, high_byte::size].reshape((height, width, channels) if channels > 1 else (height, width))
+    shape = (height, width, channels) if channels > 1 else (height, width)
+    if size == 1:
+        pixels = rows.reshape(shape)
+    else:
+        wide = rows.view(">u2" if message.is_bigendian else "<u2").astype(np.uint16).reshape(shape)
+        # Without alpha, which may fill all 16 bits when the colours do not.
+        pixels = (bit_depth or BitDepth()).to_8_bits(wide[..., :3] if channels == 4 else wide)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
@@ -91,13 +108,13 @@ def _decode_planar(message: Any) -> NDArray[np.uint8]:
     return cv2.transform(np.dstack([rows[:height, :width], colour]), _YUV_TO_BGR)
 
 
-def decode_compressed(message: Any) -> NDArray[np.uint8]:
+def decode_compressed(message: Any, bit_depth: BitDepth | None = None) -> NDArray[np.uint8]:
     """A `CompressedImage` as BGR or grey. Its format reads "original encoding; codec compressed stored encoding"."""
     original, _, stored = message.format.partition(";")
     if "compressedDepth" in message.format or original in ("16UC1", "32FC1"):
         raise InputError(f"the format {message.format[:60]!r} is depth, not a colour or grey camera")
     # Like image_transport, ignore EXIF: the mask must line up with the camera's own pixels.
-    image = decode_image(BytesIO(message.data), upright=False)
+    image = decode_image(BytesIO(message.data), upright=False, bit_depth=bit_depth)
     if image.ndim == 3 and stored.split()[-1:] in (["rgb8"], ["rgb16"], ["rgba8"], ["rgba16"]):
         return image[..., ::-1]
     if image.ndim == 2 and original.startswith("bayer_") and original in ENCODINGS:

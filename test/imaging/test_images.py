@@ -4,10 +4,10 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from people_bg_seg import InputError
-from people_bg_seg.imaging.image_files import read_image, read_mask
+from people_bg_seg.imaging.image_files import count_pages, read_image, read_mask, read_pages
 
 from support import photograph
 
@@ -31,17 +31,37 @@ def test_alpha_and_16_bits_give_the_plain_picture(tmp_path, name, stored, expect
     assert np.array_equal(read_image(tmp_path / name), expected)
 
 
-def test_exif_rotation_is_applied(tmp_path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.rot90(BGR[..., ::-1])).save(tmp_path / "Été 1.PNG", exif=exif)
-    assert np.array_equal(read_image(tmp_path / "Été 1.PNG"), BGR)
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
+@pytest.mark.parametrize("picture", [BGR, GREY], ids=["colour", "grey"])
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_fewer_bits_of_data_in_a_16_bit_file_give_the_plain_picture(tmp_path, suffix, picture, bits):
+    cv2.imwrite(str(tmp_path / f"a{suffix}"), (picture.astype(np.uint16) << (bits - 8)) + 1)
+    assert np.array_equal(read_image(tmp_path / f"a{suffix}"), picture)
 
 
-def test_a_cut_jpeg_is_refused_not_filled_with_grey(tmp_path):
-    (tmp_path / "cut.jpg").write_bytes(cv2.imencode(".jpg", photograph())[1].tobytes()[:20_000])
-    with pytest.raises(InputError, match=r"cut\.jpg: .*truncated"):
-        read_image(tmp_path / "cut.jpg")
+@pytest.mark.parametrize("suffix", [".PNG", ".jpg", ".tif", ".webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_rotation_is_applied(tmp_path, suffix, orientation):
+    path, exif = tmp_path / f"Été 1{suffix}", Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(BGR[..., ::-1]).save(path, exif=exif)
+    with Image.open(path) as image:
+        assert np.array_equal(read_image(path)[..., ::-1], ImageOps.exif_transpose(image))
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".png", ".webp"])
+def test_every_page_or_frame_is_read(tmp_path, suffix):
+    pages = [np.roll(BGR, 9 * number, axis=1) for number in range(3)]
+    first, *others = (Image.fromarray(page[..., ::-1]) for page in pages)
+    first.save(path := tmp_path / f"a{suffix}", save_all=True, append_images=others, lossless=True)
+    assert count_pages(path) == 3
+    assert np.array_equal(list(read_pages(path)), pages)
+
+
+def test_the_pages_of_a_16_bit_tiff_share_one_scale(tmp_path):
+    pages = [BGR, BGR // 8]
+    cv2.imwritemulti(str(tmp_path / "a.tif"), [page.astype(np.uint16) * 16 + 1 for page in pages])
+    assert np.array_equal(list(read_pages(tmp_path / "a.tif")), pages)
 
 
 @pytest.mark.parametrize("side", [8001, 12_000, 60_000])

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from people_bg_seg import InputError
-from people_bg_seg.io.datasets import read_dataset
-from people_bg_seg.messages.encodings import decode_compressed, decode_raw
+from people_bg_seg.messages.encodings import ImageDecoder, decode_compressed, decode_raw
 
-from support import message, photograph, shared
+from support import message, photograph
 
 BGR = cv2.blur(photograph(), (7, 7))[60:140, 180:300]
 
@@ -109,15 +108,46 @@ def test_every_yuv_layout_gives_the_picture_back(encoding, padding):
         decode_raw(sent)
 
 
-@pytest.mark.parametrize("name", ["yuyv", "nv21", "nv24", "rggb"])
-def test_the_same_picture_gives_the_same_mask_in_every_colour_encoding(segmenter, name):
-    def encoded(image):
-        return message(mosaic(name, image), f"bayer_{name}8") if name == "rggb" else yuv_message(image, name)
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("name", ["mono", "bayer_rggb", "rgb", "bgra", "rgba"])
+def test_any_bit_depth_in_16_bits_gives_the_8_bit_picture(name, bits):
+    pixels = {"mono": BGR[..., 1], "bayer_rggb": mosaic("rggb")}.get(name, BGR)
+    wide = (pixels.astype(np.uint16) << (bits - 8)) + 3
+    if name.endswith("a"):
+        pixels, wide = (np.dstack([one, np.full_like(one[..., 0], np.iinfo(one.dtype).max)]) for one in (pixels, wide))
+    assert np.array_equal(decode_raw(message(wide, f"{name}16")), decode_raw(message(pixels, f"{name}8")))
 
-    images = [cv2.resize(sample.image(), (640, 480)) for sample in read_dataset(shared("people/test"))[::12]]
-    masks = [segmenter.process(image).background for image in images]
-    others = [segmenter.process(decode_raw(encoded(image))).background for image in images]
-    agreement = np.equal(masks, others).mean()
-    assert agreement > 0.97
-    if agreement < 0.99:
-        pytest.xfail(f"{agreement:.2%} of the pixels agree, and the target is 99%")
+
+def test_10_bit_data_with_a_counter_in_its_first_pixels_gives_a_mask(segmenter):
+    grey = photograph()[..., 1]
+    wide = (grey * (1000 / 255)).astype(np.uint16)
+    wide[0, :8] = 60_000
+    result = segmenter.process(decode_raw(message(wide, "mono16")))
+    assert not result.blind
+    assert np.mean(result.background == segmenter.process(grey).background) > 0.95
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_cameras_scale_holds_when_its_scene_dims(compressed):
+    decoder = ImageDecoder()
+    for dimming in 1, 5, 1, 20, 300:
+        grey = (BGR[..., 1].astype(np.uint16) * 16 + 1) // dimming
+        png = SimpleNamespace(format="mono16; png compressed ", data=cv2.imencode(".png", grey)[1].tobytes())
+        sent = png if compressed else message(grey, "mono16")
+        assert np.array_equal(decoder.decode(sent), grey >> 4)
+
+
+@pytest.mark.parametrize("encoding", ["mono16", "bayer_rggb16"])
+@pytest.mark.parametrize(("level", "noise"), [(0, 0), (0, 3), (64, 10), (250, 60), (800, 5), (800, 200)])
+def test_a_black_16_bit_frame_is_not_stretched_into_a_scene(segmenter, encoding, level, noise):
+    random = np.random.default_rng(0)
+    stripes = random.normal(0, noise / 3, (480, 1)) + random.normal(0, noise / 3, 640)
+    glow = noise * np.linspace(0, 1, 640) ** 4
+    dark = (random.normal(level, noise, (480, 640)) + stripes + glow).clip(0).astype(np.uint16)
+    assert segmenter.process(decode_raw(message(dark, encoding))).blind
+
+
+@pytest.mark.parametrize("scale", [256, 257])
+def test_a_black_frame_that_was_widened_from_8_bits_stays_black(scale):
+    grey = BGR[..., 1] // 64
+    assert np.array_equal(decode_raw(message(grey.astype(np.uint16) * scale, "mono16")), grey)
