@@ -1,6 +1,9 @@
 """Where jobs run: on the local cores, or on a Dask cluster."""
 
 import multiprocessing
+import os
+import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -15,18 +18,30 @@ def open_executor(jobs: int, scheduler: str | None) -> Iterator[Executor | None]
         with _cluster(scheduler) as executor:
             yield executor
     elif jobs > 1:
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent)
         try:
             yield pool
         except BaseException:
             # Otherwise leaving would wait for every job that has begun.
             for child in multiprocessing.active_children():
-                child.terminate()
+                child.kill()
             raise
         finally:
             pool.shutdown(cancel_futures=True)
     else:
         yield None
+
+
+def _end_with_parent() -> None:
+    """In a worker, which would otherwise go on writing after its parent was killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends its workers
+    threading.Thread(target=wait, daemon=True).start()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The `people-bg-seg` executable. Commands import the pipeline only when they run, so that help is quick."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -37,6 +38,8 @@ def main() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # training loads ONNX Runtime by itself
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Unwind as for Ctrl-C, so that workers end and half-written files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="people-bg-seg")
     except (PeopleBgSegError, OSError) as error:

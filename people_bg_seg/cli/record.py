@@ -19,13 +19,12 @@ def record(
     from people_bg_seg.ros.runtime import running_ros
 
     with running_ros([]) as stop:
-        from people_bg_seg.io.bags.writer import writing_bag
+        from people_bg_seg.io.folders import bags_among
         from people_bg_seg.io.outputs import refuse_to_overwrite
         from people_bg_seg.ros.tools import recorder
 
         refuse_to_overwrite([output], [], overwrite=overwrite)
-        if output.exists() and not (output / "metadata.yaml").exists():
+        if output.exists() and not (output.is_dir() and bags_among(output.iterdir()) == [output]):
             raise InputError(f"{output}: this is no bag, so it is not replaced; choose another output")
-        with writing_bag(output) as writer:
-            count = recorder.record(node, writer, stop, depth=depth, sim_time=sim_time)
+        count = recorder.record(node, output, stop, depth=depth, sim_time=sim_time)
     out.print(f"{count} messages recorded in {output}")

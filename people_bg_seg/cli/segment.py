@@ -1,5 +1,4 @@
 import os
-import threading
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -27,21 +26,24 @@ def segment(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a background mask and the boxes of people for every frame. A rerun skips finished inputs."""
+    from people_bg_seg.batch.digests import models_digest
     from people_bg_seg.batch.executors import open_executor
     from people_bg_seg.batch.job import segmenter_for
     from people_bg_seg.batch.run import REPORT, BatchRun, plan_jobs
     from people_bg_seg.io.sources import count_frames, find_sources
 
     failures = Failures()
-    if sources := find_sources(inputs, failures):
+    if sources := find_sources(inputs, failures, on_left_out=out.print):
         if (jobs := min(jobs, len(sources))) > 1:
             settings = settings.model_copy(
                 update={"threads": max(1, min(settings.threads, (os.cpu_count() or 1) // jobs))}
             )
-        segmenter_for(settings, threading.get_ident())  # a bad model must stop the run before anything is written
+        models = models_digest(settings)
+        segmenter_for(settings, models)  # a bad model must stop the run before anything is written
         with open_executor(jobs, scheduler) as executor:
             batch = BatchRun(
-                plan_jobs(sources, output, settings, overlay, (topic, depth_topic, info_topic)), overwrite=overwrite
+                plan_jobs(sources, output, settings, models, overlay, (topic, depth_topic, info_topic)),
+                overwrite=overwrite,
             )
             total = len(batch.pending) if executor else count_frames(job.source for job in batch.pending)
             with progress("Segmenting", total) as advance:
@@ -51,13 +53,13 @@ def segment(
                 f"Inputs skipped, since they were finished with these settings: {skipped}; --overwrite redoes them"
             )
         frames = Counter[str]()
-        for job, tally in finished:
-            frames[job.target.split("/")[0]] += len(tally["series"]["blind"])
-            for note in tally["notes"]:
+        for job, summary in finished:
+            frames[job.target.split("/")[0]] += len(summary["series"]["blind"])
+            for note in summary["notes"]:
                 out.print(f"{job.shown_as}: {note}")
         for folder, number in frames.items():
             out.print(f"Masks written to {output / folder}: {number}")
-        for reason, number in sum((Counter(tally["blind"]) for _, tally in finished), Counter[str]()).items():
+        for reason, number in sum((Counter(summary["blind"]) for _, summary in finished), Counter[str]()).items():
             out.print(f"All unknown because {reason}: {number}")
         if finished:
             out.print(f"Report: {output / REPORT}")

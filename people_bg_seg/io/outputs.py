@@ -73,7 +73,7 @@ class VideoWriter:
     def __init__(self, path: Path, rate_hz: float) -> None:
         self._path, self._rate_hz = path, rate_hz
         self._writer: cv2.VideoWriter | None = None
-        self._size = 0, 0
+        self._size, self._written = (0, 0), 0
 
     def write(self, frame: NDArray[np.uint8]) -> None:
         if self._writer is None:
@@ -83,7 +83,19 @@ class VideoWriter:
             if not self._writer.isOpened():
                 raise OSError(f"cannot write a video in {self._path.parent}; use a writable path ending in .mp4")
         self._writer.write(letterbox(frame, self._size))
+        self._written += 1
 
     def close(self) -> None:
-        if self._writer:
+        """Raises OSError unless the file holds every frame. OpenCV itself reports no failed write."""
+        if self._writer and self._writer.isOpened():
             self._writer.release()
+            if _count_packets(self._path) < self._written:
+                raise OSError(f"a video could not be written whole in {self._path.parent}; the disk may be full")
+
+
+def _count_packets(path: Path) -> int:
+    capture, count = cv2.VideoCapture(video_path(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1]), 0  # no decoding
+    while capture.grab():
+        count += 1
+    capture.release()
+    return count

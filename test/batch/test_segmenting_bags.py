@@ -100,7 +100,7 @@ def test_a_rerun_does_only_what_is_new(fleet):
     assert "--overwrite" in cli(*command, "--leak-budget", 0.02, cwd=fleet).stderr
 
 
-@pytest.mark.parametrize("end", ["Ctrl-C", "killed worker", "full disk"])
+@pytest.mark.parametrize("end", ["Ctrl-C", "SIGTERM", "SIGKILL", "killed worker", "full disk"])
 def test_a_broken_run_leaves_nothing_that_looks_finished(tmp_path, end):
     for name in "ab":
         write_bag(tmp_path / name, camera_messages(60))
@@ -111,15 +111,15 @@ def test_a_broken_run_leaves_nothing_that_looks_finished(tmp_path, end):
             resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
     command = [sys.executable, "-m", "people_bg_seg", "segment", "a", "b", "-o", "out", "--no-overlay"]
-    command += ["--jobs", "2"] * (end == "killed worker")
+    command += ["--jobs", "2"] * (end in ("SIGTERM", "SIGKILL", "killed worker"))
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=prepare) as process:
         while end != "full disk" and not list(tmp_path.glob("out/bags/.partial*")) and process.poll() is None:
             time.sleep(0.01)
-        if end == "Ctrl-C":
-            process.send_signal(signal.SIGINT)
+        if end in ("Ctrl-C", "SIGTERM", "SIGKILL"):
+            process.send_signal(getattr(signal, end, signal.SIGINT))
         elif end == "killed worker":
             next(c for c in psutil.Process(process.pid).children() if "spawn_main" in " ".join(c.cmdline())).kill()
-        errors = process.communicate(timeout=120)[1]
+        errors = process.communicate(timeout=120)[1]  # workers hold the pipe open until they end
     assert process.returncode != 0
     assert "Traceback" not in errors
     visible = [path.name for path in (tmp_path / "out").glob("[!.]*")] + [

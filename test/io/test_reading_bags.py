@@ -1,15 +1,19 @@
 import contextlib
 import shutil
 import sqlite3
+import tempfile
 
 import numpy as np
+import psutil
 import pytest
 
 from people_bg_seg import InputError
 from people_bg_seg.io.bags.camera import CameraTopics
 from people_bg_seg.io.bags.reader import Bag
+from people_bg_seg.io.bags.types import build, typestore
 from people_bg_seg.io.sources import find_sources
 from people_bg_seg.messages.encodings import decode_raw
+from people_bg_seg.messages.topics import INFO
 
 from recordings import camera_messages, views, write_bag
 from support import shared
@@ -106,3 +110,32 @@ def test_real_bags_without_a_camera_list_their_topics(name):
         pytest.raises(InputError, match="no colour or grey camera; its topics are /"),
     ):
         CameraTopics().found_in(bag)
+
+
+@pytest.mark.parametrize(
+    ("storage", "compression", "count"), [("MCAP", "NONE", 1100), ("MCAP", "FILE", 20), ("SQLITE3", "FILE", 20)]
+)
+def test_a_split_bag_has_one_file_open_and_unpacked_at_a_time(tmp_path, monkeypatch, storage, compression, count):
+    info = bytes(typestore().serialize_cdr(build(INFO, {}), INFO))
+    one = next(write_bag(tmp_path / "one", [("/info", INFO, 1, info)], storage, compression).glob("one*"))
+    for name in "run", "scratch":
+        (tmp_path / name).mkdir()
+    for number in range(count):
+        shutil.copy(one, tmp_path / "run" / one.name.replace("one", f"run_{number}"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    process = psutil.Process()
+    before, entries = process.num_fds(), 0
+    with Bag(tmp_path / "run") as bag:
+        assert next(bag.entries(["/info"])).data == info
+        for _ in bag.entries(["/info"]):
+            entries += 1
+            assert process.num_fds() <= before + 3
+            assert sum(not file.is_symlink() for file in tmp_path.glob("scratch/*/*")) <= 1
+    assert entries == bag.counts["/info"] == count
+    assert not list(tmp_path.glob("scratch/*"))
+
+
+def test_two_passes_may_overlap(tmp_path):
+    with Bag(write_bag(tmp_path / "run", camera_messages(3, depth=True), "MCAP", "FILE")) as bag:
+        pairs = list(zip(bag.entries(["/camera/image_raw"]), bag.entries(["/camera/depth"]), strict=True))
+    assert [(image.message.encoding, depth.message.encoding) for image, depth in pairs] == [("bgr8", "16UC1")] * 3

@@ -1,4 +1,7 @@
-"""The messages of a bag file whose end is missing, which rosbags refuses: a recorder was killed, or a copy cut."""
+"""The messages of a bag file whose end is missing, which rosbags refuses: a recorder was killed, or a copy cut.
+
+The `mcap` library is no help here: it drops all of a chunk that is cut, which can be seconds of compressed frames.
+"""
 
 import bz2
 import contextlib
@@ -8,7 +11,9 @@ import sqlite3
 import struct
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +24,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["Raw", "salvage", "zstd"]
+__all__ = ["MCAP_MAGIC", "McapOpcode", "Raw", "mcap_records", "salvage", "zstd"]
 
 Raw = tuple[str, str, int, bytes]  # topic, type, time of recording in nanoseconds, serialised message
 
@@ -29,7 +34,17 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     b"lz4": LZ4FrameDecompressor,
     b"bz2": bz2.BZ2Decompressor,
 }
-_MCAP_MAGIC, _ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
+MCAP_MAGIC, _ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
+
+
+class McapOpcode(IntEnum):
+    FOOTER = 2
+    SCHEMA = 3
+    CHANNEL = 4
+    MESSAGE = 5
+    CHUNK = 6
+    MESSAGE_INDEX = 7
+    DATA_END = 15
 
 
 def salvage(path: Path) -> Iterator[Raw]:
@@ -38,7 +53,7 @@ def salvage(path: Path) -> Iterator[Raw]:
         yield from _sqlite(path)
     elif path.stat().st_size:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            for magic, walk in (_MCAP_MAGIC, _mcap), (_ROS1_MAGIC, _ros1):
+            for magic, walk in (MCAP_MAGIC, _mcap), (_ROS1_MAGIC, _ros1):
                 if data[: len(magic)] == magic:
                     yield from walk(data, len(magic), {})
 
@@ -58,21 +73,34 @@ def _sized(data: Any, at: int) -> tuple[bytes, int]:
     return data[at + 4 : at + 4 + length], at + 4 + length
 
 
+def mcap_records(data: Any, at: int) -> Iterator[tuple[int, int, int]]:
+    """Each record's opcode, and where its content starts and should end, up to the end of the data section."""
+    while at + 9 <= len(data):
+        opcode, length = struct.unpack_from("<BQ", data, at)
+        if not opcode:  # space that was never written
+            return
+        yield opcode, at + 9, (at := at + 9 + length)
+        if opcode == McapOpcode.DATA_END:
+            return
+
+
 def _mcap(data: Any, at: int, known: dict[Any, Any], *, in_chunk: bool = False) -> Iterator[Raw]:
     with contextlib.suppress(struct.error, KeyError, UnicodeDecodeError):
-        while at < len(data):
-            op, length = struct.unpack_from("<BQ", data, at)
-            record, at = data[at + 9 : at + 9 + min(length, _MAX_CHUNK_BYTES)], at + 9 + length
-            if op == 6 and not in_chunk:
-                compression, end = _sized(record, 28)
-                yield from _mcap(_unpacked(compression, record[end + 8 :]), 0, known, in_chunk=True)
-            elif len(record) < length or op in (0, 15):  # cut, zeroed, or the end of the data
+        for opcode, start, end in mcap_records(data, at):
+            record = data[start : min(end, start + _MAX_CHUNK_BYTES)]
+            is_cut = len(record) < end - start
+            if opcode == McapOpcode.CHUNK and not in_chunk:
+                (crc,), (compression, after) = struct.unpack_from("<I", record, 24), _sized(record, 28)
+                records = _unpacked(compression, record[after + 8 :])
+                if is_cut or crc in (0, zlib.crc32(records)):
+                    yield from _mcap(records, 0, known, in_chunk=True)
+            elif is_cut:
                 return
-            elif op == 3:
+            elif opcode == McapOpcode.SCHEMA:
                 known["schema", record[:2]] = _sized(record, 2)[0].decode()
-            elif op == 4:
+            elif opcode == McapOpcode.CHANNEL:
                 known[record[:2]] = _sized(record, 4)[0].decode(), known.get(("schema", record[2:4]), "")
-            elif op == 5 and record[:2] in known:
+            elif opcode == McapOpcode.MESSAGE and record[:2] in known:
                 topic, kind = known[record[:2]]
                 yield topic, kind, struct.unpack_from("<Q", record, 6)[0], record[22:]
 
