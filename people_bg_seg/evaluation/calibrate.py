@@ -1,13 +1,21 @@
 """`calibrate`: from labelled images to a table of thresholds."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
 import numpy as np
 
 from people_bg_seg.detectors.calibration import CalibrationKey, CalibrationTable
+from people_bg_seg.errors import naming
 from people_bg_seg.evaluation.bootstrap import Counts, level_counts, resampled_sums, shares_below
-from people_bg_seg.io.datasets import Scene
+from people_bg_seg.evaluation.labelling.origin import read_origin
+from people_bg_seg.evaluation.scene_groups import SceneGroups
+from people_bg_seg.io.datasets import Sample, Scene
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import MAX_LEAK_BUDGET, NET_INPUT_SIZES_PX, Extension, Method, Settings
 
+# Large models miss the pixels that ours miss, so a leak looks smaller on their labels. docs/calibration.md measures it.
+MODEL_LABEL_ALLOWANCE = 1.5
 _PERCENTILE = 95
 _DECIMALS = 6
 
@@ -17,33 +25,61 @@ class Calibration:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.allowance = 1.0  # the factor on the leak for what the labels miss
         self._segmenter = Segmenter(settings.model_copy(update={"threshold": 1.0, "bow": False}))
-        self._people: list[Counts] = []
+        self._people: defaultdict[object, list[Counts]] = defaultdict(list)  # each frame's, by scene
         self._background = np.zeros(256)
 
-    def add(self, scene: Scene) -> None:
+    def add(self, scene: Scene, group: int | None = None, *, model_labelled: bool = False) -> None:
+        """Frames of one `group` count as one scene. Without it, the frame is a scene of its own."""
         result = self._segmenter.process(scene.image)
         # A blind frame leaks nothing at any threshold, so it would only flatter the table.
         if not result.blind:
             person, background = scene.classes()
             self._background += level_counts(result.levels, background)
             if person.any():
-                self._people.append(level_counts(result.levels, person))
+                self._people[object() if group is None else group].append(level_counts(result.levels, person))
+                if model_labelled:
+                    self.allowance = MODEL_LABEL_ALLOWANCE
 
     @property
     def images_with_people(self) -> int:
+        return sum(map(len, self._people.values()))
+
+    @property
+    def scenes_with_people(self) -> int:
         return len(self._people)
 
     def table(self) -> CalibrationTable:
-        leaks = shares_below(resampled_sums(np.array(self._people)))[:, :-1]
+        leaks = self.allowance * shares_below(resampled_sums(self._scene_counts()))[:, :-1]
         bounds = np.ceil(np.percentile(leaks, _PERCENTILE, axis=0) * 10**_DECIMALS) / 10**_DECIMALS
         useful = np.maximum.accumulate(bounds)[bounds <= MAX_LEAK_BUDGET]
         return CalibrationTable(
-            subject=CalibrationKey.of(self.settings), images=len(self._people), leak_bounds=useful.tolist()
+            subject=CalibrationKey.of(self.settings), images=self.scenes_with_people, leak_bounds=useful.tolist()
         )
 
     def leak_and_kept(self, level: int) -> tuple[float, float]:
-        return shares_below(np.sum(self._people, axis=0))[level], shares_below(self._background)[level]
+        return shares_below(self._scene_counts().sum(axis=0))[level], shares_below(self._background)[level]
+
+    def _scene_counts(self) -> Counts:
+        """A scene weighs as much as its mean frame, however long the camera dwelt on it."""
+        return np.array([np.mean(frames, axis=0) for frames in self._people.values()])
+
+
+def add_samples(
+    calibrations: Sequence[Calibration], samples: Iterable[Sample], advance: Callable[[], None] = lambda: None
+) -> None:
+    """Read each sample once, find its scene, and add it to every calibration."""
+    groups = SceneGroups()
+    for sample in samples:
+        scene, origin = sample.load(), read_origin(sample.path)
+        person = scene.classes()[0]
+        group = groups.scene_of(scene.image, person, origin) if person.any() else None
+        with naming(sample.path):
+            for calibration in calibrations:
+                # A frame from `label` keeps its origin through tools that drop the data set's mark.
+                calibration.add(scene, group, model_labelled=sample.model_labelled or origin is not None)
+        advance()
 
 
 def variants(settings: Settings, *, everything: bool) -> list[Settings]:

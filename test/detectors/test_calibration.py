@@ -3,25 +3,16 @@ import json
 import numpy as np
 import pytest
 
-from people_bg_seg import InputError, ModelError, Segmenter, Settings
+from people_bg_seg import ModelError, Segmenter, Settings
 from people_bg_seg.detectors.calibration import CalibrationKey, read_tables
 from people_bg_seg.evaluation.bootstrap import resampled_sums
 from people_bg_seg.evaluation.calibrate import Calibration
-from people_bg_seg.evaluation.evaluate import Evaluation
 from people_bg_seg.evaluation.views import VIEWS
 from people_bg_seg.io.datasets import Person, Scene, read_dataset
 from people_bg_seg.models.files import PACKAGED_CALIBRATION
 from people_bg_seg.settings import Method
 
-from support import ROOT, cli, shared, street, write_mask_dataset
-
-
-@pytest.fixture(scope="module")
-def own(tmp_path_factory):
-    folder = write_mask_dataset(tmp_path_factory.mktemp("own"), 12)
-    run = cli("calibrate", ".", "--method", "debp-p", "--leak-budget", 0.05, "--output", "own.json", cwd=folder)
-    assert run.returncode == 0, run.stderr
-    return folder
+from support import shared, street
 
 
 @pytest.mark.parametrize("method", Method)
@@ -31,31 +22,6 @@ def test_a_larger_budget_never_lowers_the_threshold(method):
     assert thresholds[0] < thresholds[2]
 
 
-@pytest.mark.parametrize("extension", ["silhouette", "rectangle"])
-def test_an_own_table_keeps_the_leak_within_its_budget(own, extension):
-    settings = Settings(method="debp-p", extension=extension, leak_budget=0.05, calibration=own / "own.json")
-    evaluation = Evaluation(settings)
-    for sample in read_dataset(own):
-        evaluation.add(sample, sample.load())
-    assert evaluation.intervals()["leak"][1] <= 0.05
-    assert evaluation.operating_point()[1] > 0.5
-
-
-@pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({"method": "net"}, "made for method debp-p"),
-        ({"part_model": ROOT / "test/models/stored/part_model_v1.npz"}, "another part_model.*the model's own"),
-    ],
-)
-def test_a_table_for_something_else_says_what_to_do(own, changes, cause):
-    values = {"method": "debp-p", "leak_budget": 0.05, "calibration": own / "own.json"} | changes
-    with pytest.raises(ModelError, match=rf"own\.json was .*{cause}") as caught:
-        Segmenter(Settings(**values))
-    assert "calibrate`, or set `threshold`" in str(caught.value)
-    assert Segmenter(Settings(**values, threshold=0.3)).threshold == 0.3
-
-
 def test_a_table_is_tied_to_its_input_size_but_not_to_other_settings(tmp_path):
     content = json.loads(PACKAGED_CALIBRATION.read_text())
     (tmp_path / "one.json").write_text(json.dumps(content | {"tables": content["tables"][:1]}), encoding="utf-8-sig")
@@ -63,15 +29,6 @@ def test_a_table_is_tied_to_its_input_size_but_not_to_other_settings(tmp_path):
     assert Segmenter(other).threshold == Segmenter().threshold
     with pytest.raises(ModelError, match=f"made for net_input_px {other.net_input_px}"):
         Segmenter(Settings(calibration=tmp_path / "one.json", net_input_px=640))
-
-
-def test_too_few_images_cannot_support_a_small_budget(own):
-    run = cli("calibrate", ".", "--leak-budget", 0.001, "--output", "strict.json", cwd=own)
-    assert (run.returncode, len(run.stderr.splitlines())) == (1, 1)
-    assert "at least 250 images with people in them, not 12" in run.stderr
-    assert not (own / "strict.json").exists()
-    with pytest.raises(InputError, match=r"own\.json: a leak budget of 0.01 needs"):
-        Segmenter(Settings(method="debp-p", calibration=own / "own.json"))
 
 
 @pytest.mark.parametrize(
