@@ -16,11 +16,11 @@ from people_bg_seg.io.folders import bags_among, is_bag_file, is_result_folder, 
 
 # These state no number of frames, and what OpenCV makes of their duration or size can be far off.
 _STREAM_SUFFIXES = frozenset(
-    {".ts", ".mts", ".m2ts", ".vob", ".m2v", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg"}
+    {".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob", ".m2v", ".flv"}
+    | {".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg"}
 )
 VIDEO_SUFFIXES = _STREAM_SUFFIXES | frozenset(
-    {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".asf", ".flv", ".mxf"}
-    | {".ogv", ".y4m", ".gif"}
+    {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".mxf", ".ogv", ".y4m", ".gif"}
 )
 DEFAULT_RATE_HZ = 30.0
 _MIN_SHARE_OF_FRAMES = 0.95  # some containers only estimate their frame count
