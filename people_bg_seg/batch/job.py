@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from people_bg_seg.batch.digests import input_digest, input_status, models_digest
 from people_bg_seg.batch.records import frame_record
 from people_bg_seg.batch.statistics import InputStatistics
 from people_bg_seg.errors import InputError, SetupError, naming
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.imaging.overlay import draw_overlay
 from people_bg_seg.imaging.process_wide import configure_process
+from people_bg_seg.io.digests import input_digest, input_status, models_digest
 from people_bg_seg.io.outputs import VideoWriter, atomic_output, write_image
 from people_bg_seg.io.playlist import Topics
 from people_bg_seg.io.sources import DEFAULT_RATE_HZ, Source

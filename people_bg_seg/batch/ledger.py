@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from people_bg_seg.batch.digests import digest_of, input_digest, input_status
 from people_bg_seg.batch.job import Job
+from people_bg_seg.io.digests import digest_of, input_digest, input_status
 from people_bg_seg.io.folders import PROGRESS_FOLDER
 from people_bg_seg.io.outputs import atomic_output, remove
 

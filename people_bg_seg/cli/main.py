@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from people_bg_seg.cli import bench, calibrate, evaluate, live, record, segment, train, warm_up
+from people_bg_seg.cli import bench, calibrate, evaluate, label, live, record, segment, train, warm_up
 from people_bg_seg.cli.console import print_error
 from people_bg_seg.errors import PeopleBgSegError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     segment.segment,
     evaluate.evaluate,
+    label.label,
     calibrate.calibrate,
     live.play,
     record.record,

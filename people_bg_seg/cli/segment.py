@@ -26,10 +26,10 @@ def segment(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a background mask and the boxes of people for every frame. A rerun skips finished inputs."""
-    from people_bg_seg.batch.digests import models_digest
     from people_bg_seg.batch.executors import open_executor
     from people_bg_seg.batch.job import segmenter_for
     from people_bg_seg.batch.run import REPORT, BatchRun, plan_jobs
+    from people_bg_seg.io.digests import models_digest
     from people_bg_seg.io.sources import count_frames, find_sources
 
     failures = Failures()

@@ -6,9 +6,9 @@ import cv2
 import pytest
 
 from people_bg_seg import InputError, Settings
-from people_bg_seg.batch import digests
 from people_bg_seg.batch.run import BatchRun, plan_jobs
 from people_bg_seg.errors import SetupError
+from people_bg_seg.io import digests
 from people_bg_seg.io.sources import find_sources
 
 from support import street, write_video
