@@ -25,7 +25,7 @@ def calibrate(
     """Find the thresholds that keep the leak on your own labelled images within a budget."""
     from people_bg_seg.detectors.calibration import check_support, tables_as_json
     from people_bg_seg.errors import naming
-    from people_bg_seg.evaluation.calibrate import Calibration, add_samples, variants
+    from people_bg_seg.evaluation.calibrate import Calibration, add_samples, small_sample_margin, variants
     from people_bg_seg.imaging.levels import first_level_reaching
     from people_bg_seg.io.datasets import read_dataset
     from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite
@@ -49,8 +49,12 @@ def calibrate(
     leak, kept = calibrations[0].leak_and_kept(first_level_reaching(threshold))
     out.print(f"{settings.method} at a budget of {settings.leak_budget:g}, from {_support(calibrations[0])}:")
     out.print(f"threshold {threshold:.3g}, which leaks {leak:.2%} here and keeps {kept:.1%} of the background.")
+    if (margin := small_sample_margin(tables[0].images)) > 1:
+        out.print(f"The scenes are few, so the table allows for {margin:.2g} times the leak on them.")
     if (allowance := calibrations[0].allowance) > 1:
-        out.print(f"The frames are model-labelled, so the table allows for {allowance:g} times the leak on them.")
+        out.print(
+            f"They are model-labelled, so the table allows for {allowance:g} times the leak that their labels show."
+        )
     out.print("This is an estimate for scenes like these, and no safety certificate.")
     out.print(f"Calibration: {output}")
 

@@ -16,6 +16,7 @@ from people_bg_seg.settings import MAX_LEAK_BUDGET, NET_INPUT_SIZES_PX, Extensio
 
 # Large models miss the pixels that ours miss, so a leak looks smaller on their labels. docs/calibration.md measures it.
 MODEL_LABEL_ALLOWANCE = 1.5
+_AMPLE_SCENES = 250
 _PERCENTILE = 95
 _DECIMALS = 6
 
@@ -51,7 +52,8 @@ class Calibration:
         return len(self._people)
 
     def table(self) -> CalibrationTable:
-        leaks = self.allowance * shares_below(resampled_sums(self._scene_counts()))[:, :-1]
+        margin = self.allowance * small_sample_margin(self.scenes_with_people)
+        leaks = margin * shares_below(resampled_sums(self._scene_counts()))[:, :-1]
         bounds = np.ceil(np.percentile(leaks, _PERCENTILE, axis=0) * 10**_DECIMALS) / 10**_DECIMALS
         useful = np.maximum.accumulate(bounds)[bounds <= MAX_LEAK_BUDGET]
         return CalibrationTable(
@@ -64,6 +66,11 @@ class Calibration:
     def _scene_counts(self) -> Counts:
         """A scene weighs as much as its mean frame, however long the camera dwelt on it."""
         return np.array([np.mean(frames, axis=0) for frames in self._people.values()])
+
+
+def small_sample_margin(scenes: int) -> float:
+    """A few scenes hold most of the leak, and a bootstrap cannot draw those that a small set happens to lack."""
+    return max(1.0, (_AMPLE_SCENES / scenes) ** (1 / 3))
 
 
 def add_samples(

@@ -8,6 +8,7 @@ from people_bg_seg.cli.calibrate import calibrate
 from people_bg_seg.evaluation.calibrate import MODEL_LABEL_ALLOWANCE, Calibration, add_samples
 from people_bg_seg.evaluation.evaluate import Evaluation
 from people_bg_seg.evaluation.labelling.origin import Origin, write_frame
+from people_bg_seg.imaging.levels import first_level_reaching
 from people_bg_seg.io.datasets import read_dataset
 
 from support import ROOT, cli
@@ -80,6 +81,16 @@ def test_a_table_allows_for_what_model_labels_miss(own):
     allowing = calibration_of(replace(sample, model_labelled=True) for sample in samples).table().leak_bounds
     assert allowing[-1] > 0
     assert allowing == pytest.approx(MODEL_LABEL_ALLOWANCE * np.array(plain[: len(allowing)]), abs=1e-5)
+
+
+def test_a_small_set_keeps_the_budget_on_the_scenes_that_it_lacks():
+    """The leak is log-normal over scenes, so a few hold most of it, as in photographs."""
+    random, calibration, broken = np.random.default_rng(0), Calibration(Settings(method="debp-p", threads=1)), 0
+    for _ in range(40):
+        leaks = random.lognormal(sigma=1.5, size=30) / np.exp(1.5**2 / 2) / 10_000  # at each level; the mean is 0.01%
+        calibration._people = {n: [np.r_[np.full(255, leak), 1 - 255 * leak]] for n, leak in enumerate(leaks)}
+        broken += first_level_reaching(calibration.table().threshold(0.01)) > 100
+    assert broken <= 2
 
 
 def test_frames_from_label_keep_their_time_and_mark_in_any_data_set(tmp_path):
