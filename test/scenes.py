@@ -42,12 +42,13 @@ def room(range_m=3.0, x_m=0.4, wall_m=5.0, cut_out=None, noise=0.001, seed=0):
 
 
 def judge_points(scene, points):
-    """The share of points that are not on the person, and the share of the person from 0.05 to 0.5 m that has one."""
+    """The share of points that are off the person, and the share of their shins that is within 6 cm of a point."""
     pixels = np.rint(points @ INTRINSICS.T / points[:, 2:]).astype(int)
     covered = np.zeros_like(scene.person)
     covered[pixels[:, 1], pixels[:, 0]] = True
+    near = cv2.distanceTransform((~covered).view(np.uint8), cv2.DIST_L2, 3) * scene.depth / 525 < 0.06
     height = CAMERA_HEIGHT_M - (np.arange(480)[:, None] - 239.5) / 525 * scene.depth
-    return 1 - scene.person[covered].mean(), covered[scene.person & (height > 0.05) & (height < 0.5)].mean()
+    return 1 - scene.person[covered].mean(), near[scene.person & (height > 0.05) & (height < 0.5)].mean()
 
 
 def flickers(masks):

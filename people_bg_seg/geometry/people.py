@@ -1,124 +1,148 @@
-"""Which pixels of a depth image are people, and whether depth shows everyone."""
+"""Finds the people of a frame one at a time, and gives each of them cells and a depth."""
 
-from functools import cached_property
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from people_bg_seg.geometry.planes import TOLERANCE_M, TOLERANCE_PER_M2, dominant_planes
-from people_bg_seg.geometry.surfaces import off_planes, surfaces_of_cores
-from people_bg_seg.imaging.arrays import BoolMask, Doubles, Mask, Points, Window
-from people_bg_seg.imaging.levels import LEVELS_PER_DOUBLING, first_level_reaching
-from people_bg_seg.imaging.resizing import covering
+from people_bg_seg.geometry import evidence
+from people_bg_seg.geometry.cells import Cells, without_specks
+from people_bg_seg.geometry.claims import claim_cells
+from people_bg_seg.geometry.planes import on_planes
+from people_bg_seg.geometry.ranging import NEAREST_M, Floor, Outlines
+from people_bg_seg.geometry.surfaces import NOBODY, Surfaces
+from people_bg_seg.imaging.arrays import BoolMask, Boxes, Doubles
+from people_bg_seg.imaging.boxes import areas, intersections
+from people_bg_seg.results import Detection
 
-_SURE = first_level_reaching(0.5)
-# As shares of the frame: the smallest sure person, and the smallest doubtful region, that must have depth.
-_MIN_SURE_AREA, _MIN_DOUBTFUL_AREA = 0.001, 0.05
-_MIN_VALID, _MAX_IN_HOLES = 0.3, 0.25
-_MIN_OFF_PLANES = 0.4
-_PLANE_SAMPLES = 700
-_BODY_DEPTH_M = 0.6
-
-
-class PeopleInDepth:
-    """All arrays are at the depth image's size. Boxes come in the colour image's pixels."""
-
-    def __init__(
-        self, depth: NDArray[np.float32], intrinsics: Doubles, levels: Mask, person: Mask, ignored: Mask | None
-    ):
-        """`depth` is NaN where invalid. `person` is the generous mask, and holds the `ignored` pixels."""
-        self._depth, self._valid = depth, depth > 0
-        self._zoom = np.divide(depth.shape[::-1], levels.shape[::-1])
-        (fx, _, cx), (_, fy, cy), _ = intrinsics
-        columns, rows = (
-            (np.arange(n) + 0.5) / zoom - 0.5 for n, zoom in zip(depth.shape[::-1], self._zoom, strict=True)
-        )
-        self._across, self._down = ((columns - cx) / fx).astype(np.float32), ((rows - cy) / fy).astype(np.float32)
-        self._levels = cv2.resize(levels, depth.shape[::-1])
-        self._masked = covering(person, depth.shape) > 0
-        self._suspect = self._masked if ignored is None else self._masked & (covering(ignored, depth.shape) == 0)
-        self._sure = self._suspect & (self._levels >= _SURE)
-
-    def why_unseen(self, boxes: list[Doubles]) -> str | None:
-        """None if every person has enough depth for their points to stand for them."""
-        # Scattered dropouts lose nobody, but a hole may be a pair of black trousers.
-        holes = cv2.morphologyEx((~self._valid).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)
-        bodies = [*self._sure_bodies, *((window, self._sure[window]) for window in map(self._window, boxes))]
-        for window, body in bodies:
-            if (area := np.count_nonzero(body)) >= _MIN_SURE_AREA * self._depth.size and (
-                np.count_nonzero(body & self._valid[window]) < _MIN_VALID * area
-                or np.count_nonzero(body & holes[window]) > _MAX_IN_HOLES * area
-            ):
-                return "a person has too little valid depth; they may be too close, too far, or in dark clothes"
-        for window, region in self._regions:
-            area = np.count_nonzero(region)
-            if area >= _MIN_DOUBTFUL_AREA * self._depth.size and self._valid[window][region].mean() < _MIN_VALID:
-                return "a large area that may be a person has too little valid depth; they may be too close"
-        return None
-
-    @cached_property
-    def points(self) -> Points:
-        return self._points_at(self._kept, np.s_[0:, 0:])
-
-    def extent(self, box: Doubles) -> tuple[Doubles, Doubles] | None:
-        """The centre and size of the person in a box, or None if it holds no points."""
-        window = self._window(box)
-        points = self._points_at(self._kept[window], window)
-        if not len(points):
-            return None
-        points = points[:: len(points) // 1000 + 1]
-        middle = np.sort(points[:, 2])[len(points) // 2]
-        low, high = np.percentile(points[np.abs(points[:, 2] - middle) < _BODY_DEPTH_M], [0.5, 99.5], axis=0)
-        return np.append((low[:2] + high[:2]) / 2, middle), high - low
-
-    @cached_property
-    def _regions(self) -> list[tuple[Window, BoolMask]]:
-        return _components(self._suspect)
-
-    @cached_property
-    def _sure_bodies(self) -> list[tuple[Window, BoolMask]]:
-        return _components(self._sure)
-
-    @cached_property
-    def _kept(self) -> BoolMask:
-        if not self._regions:
-            return self._suspect
-        stride = max(1, round((self._depth.size / _PLANE_SAMPLES) ** 0.5))
-        sparse = np.s_[stride // 2 :: stride, stride // 2 :: stride]
-        planes = dominant_planes(self._points_at(self._valid[sparse] & ~self._masked[sparse], sparse))
-        free = off_planes(self._depth, self._across, self._down, self._suspect, planes, TOLERANCE_M, TOLERANCE_PER_M2)
-        core = self._sure.copy()
-        for window, region in self._regions:
-            levels = self._levels[window]
-            # A doubtful region may be a person too, so its own best part stands in as its core.
-            if (peak := int(levels[region].max())) < _SURE:
-                core[window] |= region & (levels >= max(peak - LEVELS_PER_DOUBLING, 0))
-        kept = surfaces_of_cores(self._depth, free, core)
-        for window, body in self._sure_bodies:
-            # Someone flat against a wall or the floor must not vanish with it.
-            measured = body & self._valid[window]
-            if np.count_nonzero(measured & kept[window]) < _MIN_OFF_PLANES * np.count_nonzero(measured):
-                kept[window] |= measured
-        return kept
-
-    def _points_at(self, chosen: BoolMask, window: Window) -> Points:
-        z = self._depth[window][chosen]
-        across, down = np.broadcast_arrays(self._across[window[1]], self._down[window[0], None])
-        return np.stack([across[chosen] * z, down[chosen] * z, z], axis=1)
-
-    def _window(self, box: Doubles) -> Window:
-        x0, y0, x1, y1 = np.rint(box * np.tile(self._zoom, 2)).astype(int)
-        return np.s_[y0:y1, x0:x1]
+_LIMB_M2 = 0.15  # a smaller piece that continues a person's surface is a part of them
+_HOLE_M2 = 0.4  # so is a smaller hole that touches them, such as black trousers
+_IN_THEIR_BOX = 0.7  # and so is a piece of any size that continues them within their box, as lying people do
+_TOO_CLOSE_SHARE = 0.3  # a person who covers this much of the frame, and has no depth, is inside the sensor's range
+_TOO_NEAR_SHARE = 0.005
 
 
-def _components(mask: BoolMask) -> list[tuple[Window, BoolMask]]:
-    # Outlines give the boxes sooner than the components' own statistics do.
-    labels, found = cv2.connectedComponents(mask.view(np.uint8))[1], []
-    outlines, links = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    for number, outline in enumerate(outlines):
-        if links[0, number, 3] < 0:  # it is no hole's
-            x, y, width, height = cv2.boundingRect(outline)
-            window = np.s_[y : y + height, x : x + width]
-            found.append((window, labels[window] == labels[outline[0, 0, 1], outline[0, 0, 0]]))
-    return found
+@dataclass(frozen=True)
+class Figure:
+    """One person in one frame."""
+
+    box: Doubles  # in pixels
+    score: float  # 0 for something that stands where the camera cannot see
+    detection: int | None = None  # an index of the frame's detections
+    foot: Doubles | None = None  # in the optical frame, if nothing measured them
+    range_error: float = 0.0  # then the standard deviation of their range, as a share of it
+    too_close: bool = False  # to measure
+
+
+class PeopleFinder:
+    """Takes the evidence in order of strength. Each step sees only the cells that the earlier ones left.
+
+    Attributes:
+        figures: everyone found.
+        owners: for each cell, an index of `figures`, or NOBODY.
+        depth: for each cell that has an owner, it is measured, filled in or estimated.
+        flat: the cells on the floor, walls and table tops.
+    """
+
+    def __init__(self, cells: Cells, detections: list[Detection], floor: Floor | None, reach_m: float) -> None:
+        self._cells, self._floor = cells, floor
+        self.figures: list[Figure] = []
+        self.flat = on_planes(cells) if cells.has_depth else np.zeros(cells.shape, bool)
+        self._take_boxed(detections)
+        usable = cells.masked & ~np.isinf(cells.depth)
+        pieces = self._pieces(usable & cells.sure)
+        self._take(pieces, evidence.sure_people(cells, pieces), self._parts_of_others(pieces))
+        usable &= ~self.flat
+        if cells.has_depth:
+            pieces = self._pieces(usable & cells.measured & (cells.confidence >= evidence.DOUBTFUL))
+            self._take(pieces, evidence.doubtful_people(cells, pieces, reach_m), self._parts_of_others(pieces))
+            self._take_too_near()
+        pieces = self._pieces(usable & ~(cells.depth > evidence.NEAR_M))
+        self._take(pieces, evidence.looming_people(cells, pieces))
+        if cells.has_depth and cells.obscured.any():
+            # Only depth can tell about the space behind an obscured region, and it cannot tell a person from a chair.
+            pieces = self._pieces(cells.obscured & cells.measured & ~self.flat & (cells.depth <= reach_m))
+            self._take(pieces, evidence.sure_people(cells, pieces), seen=False)
+
+    def _pieces(self, chosen: BoolMask) -> Surfaces:
+        return Surfaces(chosen, self.depth, self._cells.confidence, self.flat, self.owners)
+
+    def _take_boxed(self, detections: list[Detection]) -> None:
+        cells, boxes = self._cells, np.array([detection.box for detection in detections], float).reshape(-1, 4)
+        outlines = Outlines(boxes, cells.camera, self._floor)
+        # The surest box chooses first. Without depth nothing else parts two people, so the nearer one does.
+        order = np.arange(len(boxes)) if cells.has_depth else np.argsort(outlines.depth, kind="stable")
+        self.owners, self.depth, table = claim_cells(cells, self.flat, boxes[order], outlines.deepest[order])
+        measured, sizes, flats = table.T
+        depth = np.where(np.isnan(measured), outlines.depth[order], measured)
+        people = evidence.large_as_a_head(cells, sizes, flats / np.maximum(sizes, 1), depth)
+        if not people.all():
+            self.owners = np.append(np.where(people, np.cumsum(people) - 1, NOBODY), NOBODY).astype(np.int16)[
+                self.owners
+            ]
+            np.copyto(self.depth, cells.depth, where=self.owners == NOBODY)
+        for n, size, unmeasured in zip(order[people].tolist(), sizes[people], np.isnan(measured[people]), strict=True):
+            figure = boxes[n], detections[n].score, n
+            self.figures.append(self._estimated(*figure, outlines, n, size) if unmeasured else Figure(*figure))
+        self._fill_estimated(0)
+
+    def _parts_of_others(self, pieces: Surfaces) -> BoolMask:
+        if not self.figures:
+            return np.zeros(len(pieces.sizes), bool)
+        area = pieces.sizes * self._cells.solid_angle * pieces.neighbour_depth**2
+        boxes, theirs = pieces.boxes * self._cells.size_px, np.array([figure.box for figure in self.figures])
+        inside = intersections(boxes, theirs[pieces.neighbour]) > _IN_THEIR_BOX * areas(boxes)
+        part = np.where(pieces.holes, area < _HOLE_M2, (area < _LIMB_M2) | inside)
+        return part & (pieces.neighbour != NOBODY) & (2 * pieces.flat < pieces.sizes)
+
+    def _take(self, pieces: Surfaces, people: BoolMask, parts: BoolMask | None = None, *, seen: bool = True) -> None:
+        """Give the `parts` to their neighbours, and make a figure of each of the other `people`."""
+        owners = np.full(len(people), NOBODY, np.int16)
+        if parts is not None:
+            owners[parts], people = pieces.neighbour[parts], people & ~parts
+        first, new = len(self.figures), np.flatnonzero(people)
+        owners[new] = first + np.arange(len(new))
+        if (owners == NOBODY).all():
+            return
+        indices = np.flatnonzero(np.append(owners != NOBODY, False)[pieces.labels])
+        labels = pieces.labels.take(indices)
+        self.owners.put(indices, owners[labels])
+        in_holes = (pieces.holes & ~people)[labels]
+        self.depth.put(indices[in_holes], pieces.neighbour_depth[labels[in_holes]])
+        boxes: Boxes = pieces.boxes[new] * self._cells.size_px
+        if pieces.holes[new].any():
+            outlines = Outlines(boxes, self._cells.camera, self._floor, pieces.sizes[new] / areas(pieces.boxes[new]))
+        for n, piece in enumerate(new):
+            figure = boxes[n], float(pieces.confidence[piece]) if seen else 0.0, None
+            hole = pieces.holes[piece]
+            self.figures.append(self._estimated(*figure, outlines, n, pieces.sizes[piece]) if hole else Figure(*figure))
+        self._fill_estimated(first)
+
+    def _take_too_near(self) -> None:
+        cells = self._cells
+        near = cells.masked & cells.too_near
+        if near.any() and cells.share(near := without_specks(near)) >= _TOO_NEAR_SHARE:
+            rows, columns = np.nonzero(near)
+            box = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) * cells.size_px
+            self.owners[near], self.depth[near] = len(self.figures), NEAREST_M
+            self.figures.append(Figure(box, float(cells.confidence[near].mean()), too_close=True))
+
+    def _estimated(
+        self, box: Doubles, score: float, detection: int | None, outlines: Outlines, n: int, size: float
+    ) -> Figure:
+        too_close = bool(self._cells.has_depth and size >= _TOO_CLOSE_SHARE * self._cells.count)
+        return Figure(box, score, detection, outlines.feet[n], float(outlines.error[n]), too_close)
+
+    def _fill_estimated(self, first: int) -> None:
+        """The figures from this one on that have no depth stand upright above their feet."""
+        if all(figure.foot is None for figure in self.figures[first:]):
+            return
+        feet = np.array([(0, 0, 1) if figure.foot is None else figure.foot for figure in self.figures], float)
+        indices = np.flatnonzero((self.owners >= first) & np.isnan(self.depth))
+        owners = self.owners.take(indices)
+        depth = feet[:, 2].take(owners)
+        if self._floor:
+            ahead = feet - np.outer(feet @ self._floor.up, self._floor.up)
+            ahead *= feet[:, 2:] / np.maximum((ahead**2).sum(axis=1, keepdims=True), 1e-9)
+            (across, down), (x, y, z) = self._cells.rays.reshape(2, -1).take(indices, axis=1), ahead.T
+            depth /= (x.take(owners) * across + y.take(owners) * down + z.take(owners)).clip(0.7, 2.5)
+        self.depth.put(indices, depth)

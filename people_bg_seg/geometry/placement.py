@@ -1,57 +1,103 @@
-"""A frame's result in three dimensions."""
-
-from functools import cached_property
+"""A frame's people in three dimensions."""
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
-from people_bg_seg.faults import Fault, Problem
-from people_bg_seg.geometry.people import PeopleInDepth
-from people_bg_seg.imaging.arrays import Floats, Mask, Points
-from people_bg_seg.imaging.checks import checked_depth, checked_intrinsics
+from people_bg_seg.geometry import refusals
+from people_bg_seg.geometry.camera import Camera
+from people_bg_seg.geometry.cells import Cells
+from people_bg_seg.geometry.cloud import PeopleCloud
+from people_bg_seg.geometry.depth_scale import DepthScaleCheck
+from people_bg_seg.geometry.people import PeopleFinder
+from people_bg_seg.geometry.ranging import Floor
+from people_bg_seg.geometry.scan import people_scan
+from people_bg_seg.imaging.arrays import Doubles, Floats, Points
 from people_bg_seg.imaging.levels import first_level_reaching
 from people_bg_seg.imaging.resizing import covering
-from people_bg_seg.results import Detection3D, Result
+from people_bg_seg.results import Detection, Detection3D, Result, Scan, Sightings
+
+DEFAULT_REACH_M = 5.0
+_TO_THE_MIDDLE_M = 0.08  # from the side of a person that the camera sees
+_SWAY_M, _DEPTH_ERROR_PER_M2 = 0.06, 0.004  # standard deviations of a position
+_CUT_OFF_M, _NO_BOX_M = 0.25, 0.2  # and what is added when a part of the person is missing
+_LEVEL_CAMERA = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
-class DepthPlacement:
-    def __init__(self, result: Result, depth: Floats, intrinsics: ArrayLike | None) -> None:
-        self._result, self._depth = result, checked_depth(depth, result.levels.shape)
-        self._intrinsics = None if intrinsics is None else checked_intrinsics(intrinsics)
+def background_depth(result: Result, depth: Floats | None) -> Floats | None:
+    """It does not use the result's own mask, which its user may have drawn on."""
+    if depth is None:
+        return None
+    person = cv2.threshold(result.levels, first_level_reaching(result.threshold) - 1, 255, cv2.THRESH_BINARY)[1]
+    return np.where((covering(person, depth.shape) > 0) | ((depth <= 0) & (depth > -np.inf)), np.float32("nan"), depth)
 
-    @cached_property
-    def problem(self) -> Problem | None:
-        if self._intrinsics is None:
-            return Problem(Fault.NO_CAMERA_INFO, "no intrinsics were given")
-        cause = self._people.why_unseen([np.array(detection.box) for detection in self._result.detections])
-        return Problem(Fault.PERSON_WITHOUT_DEPTH, cause) if cause else None
 
-    @cached_property
-    def background_depth(self) -> Floats:
-        return np.where(covering(self._person, self._depth.shape), np.float32("nan"), self._depth)
+class PlacedPeople:
+    """Everyone in a frame, by depth where there is some, and otherwise by the floor or by their size.
 
-    @property
-    def people_points(self) -> Points:
-        return self._people.points
+    Attributes:
+        problem: why there is no cloud, given depth.
+        scan_problem: why there is no scan and there are no tracks.
+        detections: each figure's index of the frame's detections, or None.
+    """
 
-    @cached_property
-    def detections_3d(self) -> list[Detection3D]:
-        extents = ((one, self._people.extent(np.array(one.box))) for one in self._result.detections)
-        return [
-            Detection3D(tuple(extent[0].tolist()), tuple(extent[1].tolist()), one.score, one.track_id)
-            for one, extent in extents
-            if extent
-        ]
+    def __init__(
+        self,
+        result: Result,
+        camera: Camera,
+        depth: Floats | None,
+        floor: Floor | None,
+        reach_m: float,
+        scale_check: DepthScaleCheck,
+    ) -> None:
+        self._cells = cells = Cells(result, camera, depth)
+        found = PeopleFinder(cells, result.detections, floor, reach_m)
+        self._figures, self._cloud = found.figures, PeopleCloud(cells, found)
+        self.detections = [figure.detection for figure in found.figures]
+        problem = refusals.empty_depth(cells) or refusals.blocked_view(cells)
+        if cells.has_depth:
+            problem = problem or scale_check.problem(cells, found, result.stamp)
+        # A scan can say that a person is too close to measure, and a cloud cannot.
+        self.scan_problem = problem or refusals.too_near(cells, ~cells.masked)
+        self.problem = problem or refusals.too_near(cells)
 
-    @cached_property
-    def _person(self) -> Mask:
-        """Not the result's own mask, which its user may have drawn on."""
-        level = first_level_reaching(self._result.threshold)
-        return cv2.threshold(self._result.levels, level - 1, 255, cv2.THRESH_BINARY)[1]
+    def points(self) -> Points:
+        return self._cloud.thinned()
 
-    @cached_property
-    def _people(self) -> PeopleInDepth:
-        assert self._intrinsics is not None
-        result = self._result
-        return PeopleInDepth(self._depth, self._intrinsics, result.levels, self._person, result.unseen.ignored)
+    def ids_in(self, detections: list[Detection]) -> list[int | None]:
+        return [None if index is None else detections[index].track_id for index in self.detections]
+
+    def boxes(self, ids: list[int | None]) -> list[Detection3D]:
+        """`ids` are the figures'."""
+        low, high = self._cloud.bounds(np.eye(3))
+        boxes = zip(((low + high) / 2).tolist(), (high - low).tolist(), self._figures, ids, strict=True)
+        return [Detection3D(tuple(centre), tuple(size), figure.score, id_) for centre, size, figure, id_ in boxes]
+
+    def scan(self, base_pose: Doubles) -> Scan:
+        too_close = np.array([figure.too_close for figure in self._figures], bool)
+        return people_scan(self._cells, self._cloud, too_close, base_pose)
+
+    def sightings(self, pose: Doubles | None) -> Sightings:
+        """One for each figure, in the frame that `pose` leads to, or else in one that moves with the camera."""
+        pose = _LEVEL_CAMERA if pose is None else pose
+        figures, cloud, rotation = self._figures, self._cloud, pose[:3, :3]
+        by_feet = np.array([figure.foot is not None for figure in figures], bool)
+        offsets = cloud.mean @ rotation.T
+        if by_feet.any():
+            feet = np.array([figure.foot for figure in figures if figure.foot is not None])
+            offsets[by_feet, :2] = feet @ rotation[:2].T
+        ranges = np.maximum(np.hypot(offsets[:, 0], offsets[:, 1]), 1e-6)
+        away = offsets[:, :2] / ranges[:, None]
+        offsets[:, :2] += _TO_THE_MIDDLE_M * away
+        boxes = np.array([figure.box for figure in figures]).reshape(-1, 4)
+        cut = self._cells.camera.cut_sides(boxes)[:, ::2].any(axis=1)
+        across = _SWAY_M + _CUT_OFF_M * cut + _NO_BOX_M * np.array([index is None for index in self.detections])
+        estimated = ranges * [figure.range_error for figure in figures]
+        along = np.hypot(across, np.where(by_feet, estimated, _DEPTH_ERROR_PER_M2 * ranges**2))
+        covariances = (along**2 - across**2)[:, None, None] * away[:, :, None] * away[:, None]
+        covariances += (across**2)[:, None, None] * np.eye(2)
+        low, high = cloud.bounds(rotation)
+        offsets[:, 2], sizes = (low[:, 2] + high[:, 2]) / 2, high - low
+        sizes[:, :2] = np.hypot(sizes[:, :1], sizes[:, 1:2])  # the far side is hidden, so they are as deep as wide
+        return Sightings(
+            offsets + pose[:3, 3], covariances, sizes, [figure.score for figure in figures], self.detections
+        )

@@ -1,55 +1,78 @@
-"""Kernels that sort the pixels of a generous mask into people and their surroundings."""
+"""Connected pieces of the mask: smooth surfaces in depth, and holes that have no depth."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from people_bg_seg.imaging.simd.kernel import kernel
+from people_bg_seg.imaging.arrays import BoolMask, Floats
+from people_bg_seg.imaging.simd.kernel import inlined, kernel
 
-_STEP_M, _STEP_PER_M = 0.06, 0.02  # a larger jump between neighbours parts two surfaces
-_MIN_CORE_SHARE = 0.3
+_STEP_M, _STEP_PER_M = 0.06, 0.03  # a larger jump between neighbouring cells parts two surfaces
+Owners = NDArray[np.int16]  # for each cell, the index of a person, or NOBODY
+NOBODY = -1
+
+
+class Surfaces:
+    """The pieces of the chosen cells that nobody owns yet. Each array but `labels` has an entry for each piece.
+
+    Attributes:
+        labels: each cell's piece, or -1.
+        sizes: in cells.
+        inner: the cells whose four neighbours are on the piece too. The rim around a person has few.
+        flat: the cells that lie on planes.
+        confidence: the mean.
+        depth: the mean, which is NaN for a hole.
+        boxes: in cells.
+        neighbour: the nearest person whom the piece continues, or whom the hole touches; or NOBODY.
+        neighbour_depth: theirs, where they touch.
+    """
+
+    def __init__(self, chosen: BoolMask, depth: Floats, confidence: Floats, flat: BoolMask, owners: Owners) -> None:
+        """The `chosen` cells have a finite depth or NaN."""
+        self.labels, table = _flood(chosen, depth, confidence, flat, owners)
+        self.sizes, self.inner, self.flat, self.confidence, self.depth, self.neighbour_depth = table[:, :6].T
+        self.neighbour, self.boxes = table[:, 6].astype(np.int16), table[:, 7:]
+        self.holes = np.isnan(self.depth)
+
+
+@inlined
+def _smooth(one: Any, other: Any) -> Any:
+    return abs(one - other) < _STEP_M + _STEP_PER_M * min(one, other)
 
 
 @kernel
-def off_planes(depth: Any, across: Any, down: Any, where: Any, planes: Any, tolerance: float, per_m2: float) -> Any:
-    """Which pixels of `where` have a depth that lies on none of the planes. `across` and `down` are x/z and y/z."""
-    free = np.zeros(depth.shape, np.bool_)
-    for y in range(depth.shape[0]):
-        for x in range(depth.shape[1]):
-            z = depth[y, x]
-            if where[y, x] and z > 0:
-                nearest = np.inf
-                for n in range(len(planes)):
-                    along = planes[n, 0] * across[x] + planes[n, 1] * down[y] + planes[n, 2]
-                    nearest = min(nearest, abs(along * z - planes[n, 3]))
-                free[y, x] = nearest >= tolerance + per_m2 * z * z
-    return free
-
-
-@kernel
-def surfaces_of_cores(depth: Any, candidates: Any, core: Any) -> Any:
-    """The candidates on smooth surfaces that are largely core. A wall behind a person is mostly the mask's rim."""
+def _flood(chosen: Any, depth: Any, confidence: Any, flat: Any, owners: Any) -> Any:
     height, width = depth.shape
-    waiting, kept = candidates.copy(), np.zeros(depth.shape, np.bool_)
-    queue = np.empty((depth.size, 2), np.int32)
+    labels, queue = np.full(depth.shape, -1, np.int32), np.empty((depth.size, 2), np.int64)
+    table, count = np.empty((np.count_nonzero(chosen), 11)), 0
     for top in range(height):
         for left in range(width):
-            if not (waiting[top, left] and core[top, left]):
+            if not chosen[top, left] or labels[top, left] >= 0 or owners[top, left] != NOBODY:
                 continue
-            waiting[top, left] = False
-            queue[0, 0], queue[0, 1] = top, left
-            done, size, in_core = 0, 1, 0
+            labels[top, left], queue[0, 0], queue[0, 1] = count, top, left
+            done, size, inner, flats, x0, x1, y1, hole = 0, 1, 0, 0, left, left, top, np.isnan(depth[top, left])
+            confidences, depths, neighbour, neighbour_depth = 0.0, 0.0, NOBODY, np.inf
             while done < size:
-                y, x = queue[done, 0], queue[done, 1]
+                y, x, sides = queue[done, 0], queue[done, 1], 0
                 done += 1
-                in_core += core[y, x]
-                step = _STEP_M + _STEP_PER_M * depth[y, x]
-                for v, u in ((y - 1, x + 0), (y + 1, x + 0), (y + 0, x - 1), (y + 0, x + 1)):
-                    if 0 <= v < height and 0 <= u < width and waiting[v, u] and abs(depth[v, u] - depth[y, x]) < step:
-                        waiting[v, u] = False
-                        queue[size, 0], queue[size, 1] = v, u
-                        size += 1
-            if in_core >= _MIN_CORE_SHARE * size:
-                for n in range(size):
-                    kept[queue[n, 0], queue[n, 1]] = True
-    return kept
+                z = depth[y, x]
+                for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+                    if not (0 <= v < height and 0 <= u < width):
+                        sides += 1
+                    elif owners[v, u] != NOBODY:
+                        if depth[v, u] < neighbour_depth and (hole or _smooth(depth[v, u], z)):
+                            neighbour, neighbour_depth = owners[v, u], depth[v, u]
+                    elif chosen[v, u] and (np.isnan(depth[v, u]) if hole else _smooth(depth[v, u], z)):
+                        sides += 1
+                        if labels[v, u] < 0:
+                            labels[v, u], queue[size, 0], queue[size, 1] = count, v, u
+                            size += 1
+                inner, flats = inner + (sides == 4), flats + flat[y, x]
+                confidences, depths = confidences + confidence[y, x], depths + z
+                x0, x1, y1 = min(x0, x), max(x1, x), max(y1, y)
+            row = table[count]
+            row[0], row[1], row[2], row[3], row[4] = size, inner, flats, confidences / size, depths / size
+            row[5], row[6], row[7], row[8], row[9], row[10] = neighbour_depth, neighbour, x0, top, x1 + 1, y1 + 1
+            count += 1
+    return labels, table[:count]

@@ -1,5 +1,7 @@
 """The array types, each named once."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,4 +15,5 @@ Points = NDArray[np.float32]  # (N, 3), in metres
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1: half-open
 Boxes = NDArray[np.float64]  # (N, 4), as `Box`
 Scores = NDArray[np.float64]
+Records = NDArray[Any]  # a structured array: a table with a row for each item
 Window = tuple[slice, slice]

@@ -10,7 +10,8 @@ from people_bg_seg.faults import Fault
 from people_bg_seg.imaging.limits import check_image_size
 from people_bg_seg.imaging.resizing import same_aspect
 
-_FARTHEST_M = 1000
+_RIGID_TOLERANCE, _FARTHEST_ORIGIN_M = 0.01, 1e8
+_UNDER_THE_FLOOR_M = -0.02
 
 
 def check_image(image: object) -> None:
@@ -29,7 +30,7 @@ def check_stamp(stamp: object) -> None:
 
 
 def checked_depth(depth: object, shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """A copy in which whatever is no distance is NaN. `shape` is the colour image's."""
+    """A float32 copy. `shape` is the colour image's."""
     if not isinstance(depth, np.ndarray) or depth.ndim != 2 or depth.dtype.kind != "f" or not depth.size:
         raise InputError("depth must be a floating-point NumPy array of shape (H, W), in metres")
     check_image_size(depth.shape[1], depth.shape[0])
@@ -39,7 +40,27 @@ def checked_depth(depth: object, shape: tuple[int, ...]) -> NDArray[np.float32]:
             "use the camera's aligned or registered depth",
             Fault.DEPTH_NOT_ALIGNED,
         )
-    return np.where((depth > 0) & (depth < _FARTHEST_M), depth, np.nan).astype(np.float32, order="C", copy=False)
+    with np.errstate(over="ignore"):
+        return np.array(depth, np.float32, order="C")
+
+
+def checked_pose(pose: ArrayLike | None, name: str, *, has_floor: bool) -> NDArray[np.float64] | None:
+    """`has_floor` says that the floor is z = 0 of the frame that the pose leads to."""
+    if pose is None:
+        return None
+    try:
+        matrix = np.array(pose, np.float64)
+    except (TypeError, ValueError):
+        matrix = np.zeros(0)
+    if matrix.shape != (4, 4) or not np.abs(matrix).max() < _FARTHEST_ORIGIN_M:
+        raise InputError(f"{name} must be a 4x4 matrix of finite numbers", Fault.BAD_TRANSFORM)
+    rotation = matrix[:3, :3]
+    error = max(np.abs(rotation @ rotation.T - np.eye(3)).max(), np.abs(matrix[3] - (0, 0, 0, 1)).max())
+    if error > _RIGID_TOLERANCE or np.linalg.det(rotation) < 0:
+        raise InputError(f"{name} is not a rigid transform: it may only rotate and translate", Fault.BAD_TRANSFORM)
+    if has_floor and matrix[2, 3] < _UNDER_THE_FLOOR_M:
+        raise InputError(f"{name} puts the camera {-matrix[2, 3]:.2f} m under the floor", Fault.BAD_TRANSFORM)
+    return matrix
 
 
 def checked_intrinsics(intrinsics: ArrayLike) -> NDArray[np.float64]:

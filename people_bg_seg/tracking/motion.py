@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.imaging.arrays import Pixels
+from people_bg_seg.imaging.arrays import Doubles, Pixels
 
 Flow = NDArray[np.float32]  # (h, w, 2): from each pixel of a thumbnail to where it was in the one before
 
@@ -36,3 +36,12 @@ class Motion:
 def camera_speed(flow: Flow) -> float:
     """In thumbnail pixels. People who walk past a still camera do not move the median."""
     return float(np.median(np.abs(flow[::6, ::6]).sum(axis=-1)))
+
+
+def image_shifts(flow: Flow, shape: tuple[int, ...], places: Doubles) -> tuple[Doubles, Doubles]:
+    """How far the whole image has moved, and what is now at each of these (x, y), in the frame's pixels."""
+    size = np.array(flow.shape[1::-1])
+    zoom = shape[1::-1] / size
+    x, y = (places / zoom).astype(int).clip(0, size - 1).T
+    samples = np.sort(flow[3::6, 3::6].reshape(-1, 2), axis=0)
+    return -zoom * samples[len(samples) // 2], -zoom * flow[y, x]

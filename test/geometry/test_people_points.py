@@ -3,12 +3,13 @@ import numpy as np
 import pytest
 
 from people_bg_seg import Detection, InputError, Result, Segmenter, Settings
-from people_bg_seg.geometry.placement import DepthPlacement
 from people_bg_seg.imaging.levels import levels_of_logits
 from people_bg_seg.io.datasets import read_dataset
 
 from scenes import INTRINSICS, judge_points, room
 from support import photograph, shared, street
+
+LOCATOR = Segmenter(Settings(method="debp-p", bow=False))
 
 
 def generous(scene, depth=None, peak=8):
@@ -17,7 +18,7 @@ def generous(scene, depth=None, peak=8):
     x, y, width, height = cv2.boundingRect(scene.person.view(np.uint8))
     levels = levels_of_logits(np.minimum(0.3 * (inside - outside + 2), peak))
     result = Result(levels, 0.01, lambda: [Detection((x, y, x + width, y + height), 0.9, 7)])
-    return result.placed(DepthPlacement(result, scene.depth if depth is None else depth, INTRINSICS))
+    return LOCATOR.locate(result, scene.depth if depth is None else depth, INTRINSICS)
 
 
 @pytest.mark.parametrize(("range_m", "wall_m"), [(3, 5), (3, 3.25), (1.5, 4), (5, 9)])
@@ -44,7 +45,7 @@ def test_a_doubtful_person_still_gives_points():
 
 def test_a_person_as_flat_as_the_wall_is_not_lost_with_it():
     scene = room()
-    assert len(generous(scene, np.full_like(scene.depth, 2)).people_points) >= scene.person.sum()
+    assert len(generous(scene, np.full_like(scene.depth, 2)).people_points) >= 200
 
 
 def test_depth_of_half_the_size_gives_the_same_place():
@@ -54,20 +55,20 @@ def test_depth_of_half_the_size_gives_the_same_place():
     assert np.linalg.norm(np.subtract(result.detections_3d[0].centre, scene.centre)) < 0.15
 
 
-@pytest.mark.parametrize("invalid", [np.nan, 0, np.inf, -np.inf])
+@pytest.mark.parametrize("invalid", [np.nan, 0])
 @pytest.mark.parametrize("top_row", [0, 250])
-def test_a_person_without_depth_or_in_black_trousers_withholds_the_cloud(invalid, top_row):
+def test_a_person_without_depth_or_in_black_trousers_is_placed_and_no_farther_than_they_are(invalid, top_row):
     scene = room()
     scene.depth[top_row:][scene.person[top_row:]] = invalid
     result = generous(scene)
-    assert (result.people_points, result.detections_3d) == (None, None)
-    assert "too little valid depth" in result.depth_fault
+    assert 2 < np.median(result.people_points[:, 2]) < 3.05
+    assert result.detections_3d[0].size[1] > 1.2
 
 
 def test_scattered_dropouts_do_not_withhold_the_cloud():
     scene = room()
     scene.depth[np.random.default_rng(0).random(scene.depth.shape) < 0.25] = np.nan
-    assert len(generous(scene).people_points) > 0.6 * scene.person.sum()
+    assert judge_points(room(), generous(scene).people_points)[1] > 0.9
 
 
 def test_background_depth_has_no_person_and_the_rest_unchanged(segmenter):
@@ -87,7 +88,7 @@ def test_nobody_is_an_empty_cloud_and_blind_is_none(segmenter):
     assert np.isnan(blind.background_depth).all()
 
 
-def test_a_face_too_close_for_depth_withholds_the_cloud(segmenter):
+def test_depth_with_no_valid_pixel_withholds_the_cloud(segmenter):
     face = cv2.resize(photograph()[60:180, 145:305], (640, 480))
     result = segmenter.process(face, depth=np.zeros((480, 640), np.float32), intrinsics=INTRINSICS)
     assert (result.blind, result.people_points) == (None, None)

@@ -5,7 +5,7 @@ import pytest
 from people_bg_seg import Detection, Segmenter, Settings
 from people_bg_seg.imaging.image_files import read_image
 from people_bg_seg.io.datasets import read_dataset
-from people_bg_seg.tracking.memory import MaskMemory
+from people_bg_seg.tracking.history import History
 
 from scenes import flickers, painted_out
 from support import photograph, shared, street
@@ -18,6 +18,10 @@ def panned(frame):
     return SCENERY[:, 20 * frame : 20 * frame + 640]
 
 
+def follow(history, image, stamp, levels, boxes):
+    return history.follow(np.ascontiguousarray(image), stamp, levels, boxes, 0.5)[:2]
+
+
 def person_at(x):
     levels = NOBODY.copy()
     levels[100:300, x : x + 60] = 255
@@ -25,19 +29,19 @@ def person_at(x):
 
 
 def test_a_lost_person_follows_the_image_for_three_frames():
-    memory = MaskMemory(3)
-    memory.advance(panned(0), 0, person_at(300), [])
+    memory = History(3, 0.03)
+    follow(memory, panned(0), 0, person_at(300), [])
     for frame in 1, 2, 3:
-        levels = memory.advance(panned(frame), frame / 30, NOBODY, [])[0]
+        levels = follow(memory, panned(frame), frame / 30, NOBODY, [])[0]
         assert np.argwhere(levels > 128).mean(axis=0) == pytest.approx((200, 330 - 20 * frame), abs=5)
-    assert memory.advance(panned(4), 4 / 30, NOBODY, [])[0].max() < 40
+    assert follow(memory, panned(4), 4 / 30, NOBODY, [])[0].max() < 40
 
 
 @pytest.mark.parametrize(("moving", "expected"), [(True, [190, 190, 190, 190]), (False, [190, 175, 190, 175])])
 def test_a_wavering_level_is_held_only_while_the_camera_moves(moving, expected):
-    memory = MaskMemory(3)
+    memory = History(3, 0.03)
     shown = [
-        memory.advance(panned(frame * moving), frame / 30, NOBODY + level, [])[0][240, 320]
+        follow(memory, panned(frame * moving), frame / 30, NOBODY + level, [])[0][240, 320]
         for frame, level in enumerate([190, 175, 190, 175, 100])
     ]
     assert shown[:4] == expected
@@ -46,22 +50,22 @@ def test_a_wavering_level_is_held_only_while_the_camera_moves(moving, expected):
 
 @pytest.mark.parametrize(("stamp", "width"), [(9.9, 640), (11, 640), (10.1, 600)])
 def test_a_jump_in_time_or_a_new_size_forgets(stamp, width):
-    memory, box = MaskMemory(3), [Detection((300, 100, 360, 300), 0.9)]
-    (before,) = memory.advance(panned(0), 10, person_at(300), box)[1]
-    levels, (after,) = memory.advance(panned(0)[:, :width], stamp, NOBODY[:, :width], box)
+    memory, box = History(3, 0.03), [Detection((300, 100, 360, 300), 0.9)]
+    (before,) = follow(memory, panned(0), 10, person_at(300), box)[1]
+    levels, (after,) = follow(memory, panned(0)[:, :width], stamp, NOBODY[:, :width], box)
     assert not levels.any()
     assert after.track_id != before.track_id
 
 
 def test_identities_survive_a_fast_pan_a_gap_and_a_change_of_order():
-    memory, ids = MaskMemory(3), []
+    memory, ids = History(3, 0.03), []
     for frame in range(10):
         boxes = [Detection((x - 20 * frame, 100, x + 30 - 20 * frame, 300), 0.9) for x in (300, 500)]
         shown = [] if frame in (4, 5) else boxes[:: (-1) ** frame]
         ids += [
             [
                 d.track_id
-                for d in sorted(memory.advance(panned(frame), frame / 30, NOBODY, shown)[1], key=lambda d: d.box)
+                for d in sorted(follow(memory, panned(frame), frame / 30, NOBODY, shown)[1], key=lambda d: d.box)
             ]
         ]
     assert ids == [[1, 2]] * 4 + [[], []] + [[1, 2]] * 4
@@ -85,7 +89,7 @@ def test_a_second_of_identical_pixels_is_blind_until_one_changes(detect):
     reasons = [segmenter.process(image, stamp=frame / 4).blind for frame in range(6)]
     assert ["frozen" in (reason or "") for reason in reasons] == [False] * 4 + [detect] * 2
     assert segmenter.process(image).blind is None
-    image[7, 7, 0] ^= 1
+    image[:, 7, 0] ^= 1
     assert segmenter.process(image, stamp=1.5).blind is None
 
 
