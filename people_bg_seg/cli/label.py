@@ -28,15 +28,16 @@ def label(
 ) -> None:
     """Make a model-labelled data set for `calibrate` from your recordings. Repeat a stopped command to resume it."""
     from people_bg_seg.evaluation.labelling.check_page import write_check_page
-    from people_bg_seg.evaluation.labelling.labelled_set import LabelledSet, LabelRequest, content_digest
+    from people_bg_seg.evaluation.labelling.labelled_set import LabelledSet, LabelRequest
     from people_bg_seg.evaluation.labelling.picking import pick_frames
     from people_bg_seg.io.datasets import read_dataset
+    from people_bg_seg.io.digests import input_digest
     from people_bg_seg.io.sources import count_frames, find_sources
 
     failures, dataset, labeller = Failures(), LabelledSet(output), None
-    sources = dataset.without_own_frames(find_sources(inputs, failures))
+    sources = dataset.without_own_frames(find_sources(inputs, failures, on_left_out=out.print))
     failures.exit_if_any()  # a mistyped name must not cost minutes of labelling
-    digests = list(map(content_digest, sources))
+    digests = [input_digest(source.path) for source in sources]
     request = LabelRequest(inputs=digests, topic=topic, frames=frames, box_model=box_model, mask_model=mask_model)
 
     if not dataset.can_resume(request, [*inputs, *(source.path for source in sources)], overwrite=overwrite):

@@ -7,6 +7,7 @@ from typing import Any
 from people_bg_seg.errors import InputError
 
 MODEL_LABELLED = "model_labelled"  # the key in `info` by which `label` marks its data sets
+PLAIN_NAME = "annotations.json"
 _CVAT_SUBSET = "default"
 _CVAT_LICENCES = [{"name": "", "id": 0, "url": ""}]
 _CROWD_ATTRIBUTES = "crowd", "iscrowd", "is_crowd"
@@ -14,8 +15,11 @@ _CROWD_ATTRIBUTES = "crowd", "iscrowd", "is_crowd"
 
 def find_coco_file(folder: Path) -> Path:
     """The one COCO file in the folder or its `annotations/`. Of several, the instances whose images are there."""
-    found = _json_files(folder)
-    if len(found) != 1:
+    if (folder / PLAIN_NAME).is_file():
+        # Where CVAT's export was unpacked beside it, taking either unasked might ignore a person's corrections.
+        exports = (place / f"instances_{_CVAT_SUBSET}.json" for place in (folder, folder / "annotations"))
+        found = [folder / PLAIN_NAME, *filter(Path.is_file, exports)]
+    elif len(found := _json_files(folder)) != 1:
         found = _json_files(folder / "annotations") or found
         found = [path for path in found if path.name.lower().startswith("instances")] or found
         found = [path for path in found if any(place.is_dir() for place in _subset_folders(path))] or found

@@ -17,6 +17,7 @@ from people_bg_seg.imaging.arrays import BoolMask
 from people_bg_seg.imaging.image_files import IMAGE_SUFFIXES, read_image, read_mask
 from people_bg_seg.io.coco import (
     MODEL_LABELLED,
+    PLAIN_NAME,
     find_coco_file,
     image_folders,
     is_crowd,
@@ -104,9 +105,7 @@ def read_dataset(path: Path) -> list[Sample]:
         raise InputError(f"{path}: no such file or folder")
     if path.is_file():
         samples = _read_coco(path)
-    elif (path / "annotations.json").is_file():
-        samples = _read_coco(path / "annotations.json")
-    elif (path / "images").is_dir() and (path / "masks").is_dir():
+    elif (path / "images").is_dir() and (path / "masks").is_dir() and not (path / PLAIN_NAME).is_file():
         samples = _read_mask_folder(path)
     else:
         samples = _read_coco(find_coco_file(path))

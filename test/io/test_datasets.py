@@ -76,6 +76,14 @@ def test_cocos_own_folders_are_read_and_their_crowds_stay_crowds(tmp_path, image
     assert [person.crowd for person in sample.load().people] == [True]
 
 
+def test_cvats_export_beside_the_original_labels_is_not_ignored(tmp_path):
+    for name in "annotations.json", "annotations/instances_default.json":
+        write_coco(tmp_path, [], name=name, images="images")
+    with pytest.raises(InputError, match=r"name one of annotations\.json, annotations/instances_default\.json"):
+        read_dataset(tmp_path)
+    assert read_dataset(tmp_path / "annotations/instances_default.json")[0].path == tmp_path / "images/é.png"
+
+
 def test_two_splits_are_never_mixed(tmp_path):
     for split in "train", "val":
         write_coco(tmp_path, [], name=f"annotations/instances_{split}.json", images=split)

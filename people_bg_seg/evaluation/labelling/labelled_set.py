@@ -1,6 +1,5 @@
 """The folder that `label` fills, in steps that a rerun picks up."""
 
-import hashlib
 import itertools
 import json
 import re
@@ -17,7 +16,7 @@ from people_bg_seg.evaluation.labelling.origin import Origin, write_frame
 from people_bg_seg.evaluation.labelling.picking import FramePlace, frames_of
 from people_bg_seg.imaging.arrays import BoolMask, Boxes, Pixels, Scores
 from people_bg_seg.imaging.image_files import read_image
-from people_bg_seg.io.coco import MODEL_LABELLED
+from people_bg_seg.io.coco import MODEL_LABELLED, PLAIN_NAME
 from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite, remove
 from people_bg_seg.io.sources import OnError, Source
 
@@ -52,7 +51,7 @@ class _Progress(BaseModel):
 
 class LabelledSet:
     def __init__(self, folder: Path) -> None:
-        self.images, self.coco_file, self.page = folder / "images", folder / "annotations.json", folder / "check.html"
+        self.images, self.coco_file, self.page = folder / "images", folder / PLAIN_NAME, folder / "check.html"
         self._state = folder / ".progress"
         self._progress: _Progress | None
         try:
@@ -150,15 +149,6 @@ class LabelledSet:
     def _save(self, progress: _Progress) -> None:
         _write_json(self._state / "progress.json", progress.model_dump())
         self._progress = progress
-
-
-def content_digest(source: Source) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, source.path.iterdir())) if source.path.is_dir() else [source.path]:
-        with path.open("rb") as file:
-            while block := file.read(2**20):
-                digest.update(block)
-    return digest.hexdigest()
 
 
 def _frame_names(sources: Sequence[Source], places: Sequence[FramePlace]) -> Iterator[str]:
