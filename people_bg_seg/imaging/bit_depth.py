@@ -27,9 +27,9 @@ class BitDepth:
         needed = _bits_for(int(np.partition(sample, rank)[rank]))
         if not _is_noise(pixels):
             self._recent.append(needed)
-        # Values that lie far apart were scaled up from 8 bits, however dark they are.
-        spacing = int(np.gcd.reduce(sample[:: len(sample) // 1000 + 1]))
-        bits = max(max(self._recent, default=_BIT_DEPTHS[-1]), needed, _bits_for(255 * spacing))
+        bits = max(needed, *(self._recent or _BIT_DEPTHS[-1:]))
+        if bits < 16 and not ((sample % 256).any() and (sample % 257).any()):  # widened from 8 bits, however dark
+            bits = 16
         return cv2.convertScaleAbs(pixels >> (bits - 8))
 
 

@@ -1,7 +1,7 @@
 """Image files."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -42,7 +42,7 @@ def _opened(source: Path | BinaryIO) -> Iterator[Image.Image]:
         raise InputError(f"not a readable image ({', '.join(_FORMATS)})") from None
     except Image.DecompressionBombError:
         raise InputError(f"the image is over the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels") from None
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError) as error:  # TypeError: a TIFF page without a size
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, LookupError) as error:  # the last two from TIFF
         raise InputError(getattr(error, "strerror", None) or str(error)) from None
 
 
@@ -105,21 +105,26 @@ def _upright(pixels: NDArray[np.uint8], image: Image.Image) -> NDArray[np.uint8]
 
 
 def count_pages(path: Path) -> int:
-    """The pages of a TIFF, or the frames of an animation. 1 for a file that is unreadable, as reading it will say."""
+    """The pages of a TIFF, or the frames of an animation. Damage counts as one more, so that reading reports it."""
     if path.suffix.lower() not in _PAGED_SUFFIXES:
         return 1
+    count = 0
     try:
         with _opened(path) as image:
-            return len(_page_numbers(image))
+            for _ in _page_numbers(image):
+                count += 1
     except InputError:
-        return 1
+        count += 1
+    return count
 
 
-def _page_numbers(image: Image.Image) -> Sequence[int]:
-    if isinstance(image, TiffImageFile):
-        kinds = [page.getexif().get(ExifTags.Base.NewSubfileType, 0) for page in ImageSequence.Iterator(image)]
-        return [number for number, kind in enumerate(kinds) if not kind & _REDUCED_RESOLUTION] or [0]
-    return range(1 if image.format in _JPEG_FORMATS else getattr(image, "n_frames", 1))
+def _page_numbers(image: Image.Image) -> Iterator[int]:
+    if not isinstance(image, TiffImageFile):
+        yield from range(1 if image.format in _JPEG_FORMATS else getattr(image, "n_frames", 1))
+        return
+    for number, page in enumerate(ImageSequence.Iterator(image)):
+        if not number or not page.getexif().get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_RESOLUTION:
+            yield number
 
 
 def read_pages(path: Path) -> Iterator[NDArray[np.uint8]]:

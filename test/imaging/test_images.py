@@ -58,6 +58,18 @@ def test_every_page_or_frame_is_read(tmp_path, suffix):
     assert np.array_equal(list(read_pages(path)), pages)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("suffix", [".tif", ".png"])
+@pytest.mark.parametrize("share", [0.34, 0.5, 0.9])
+def test_a_cut_file_of_several_pages_does_not_pass_for_its_first(tmp_path, suffix, share):
+    first, *others = (Image.fromarray(np.roll(BGR, 9 * number, axis=1)) for number in range(3))
+    first.save(path := tmp_path / f"a{suffix}", save_all=True, append_images=others, compression="tiff_lzw")
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    assert count_pages(path) > 1
+    with pytest.raises(InputError):
+        list(read_pages(path))
+
+
 def test_the_pages_of_a_16_bit_tiff_share_one_scale(tmp_path):
     pages = [BGR, BGR // 8]
     cv2.imwritemulti(str(tmp_path / "a.tif"), [page.astype(np.uint16) * 16 + 1 for page in pages])
