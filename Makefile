@@ -19,7 +19,7 @@ $(READY): setup.py constraints.txt
 	@touch $@
 
 setup-training: $(READY)
-	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[train]'
+	$(BIN)/python -m pip install -qq --constraint constraints.txt --editable '.[train,label]'
 
 demo: $(READY)
 	@$(BIN)/people-bg-seg demo $(ON_INPUT)

@@ -113,7 +113,7 @@ def test_the_simulated_robot_stops_for_a_person_and_for_a_blind_camera(graph):
 
 
 def test_simulation_launch(graph):
-    with launched(graph, "simulation", f"namespace:={graph.namespace}"):
+    with launched(graph, "simulation", "simulator:=builtin", f"namespace:={graph.namespace}"):
         watch_one_person_and_a_covered_lens(graph)
     assert graph.log.count("process has finished cleanly") == 3
 

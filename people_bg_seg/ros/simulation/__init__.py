@@ -1,1 +1,1 @@
-"""A small simulated world to test against."""
+"""Simulated robots that drive by the node: in Gazebo, or in a small built-in room."""

@@ -1,0 +1,1 @@
+"""A robot among people in Gazebo, in a closed loop with the node."""
