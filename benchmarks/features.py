@@ -69,7 +69,7 @@ def rows_by_size(frames: list[np.ndarray]) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    given = frames_from(sys.argv[1:], 8)
+    given = frames_from(sys.argv[1:], 12)
     show(["Python, ms", *("{}x{}".format(*size) for size in SHOWN_SIZES)], rows_by_size(given))
     vga = at_size(given, VGA)
     times = {

@@ -68,7 +68,7 @@
     autostart: true
     # `compressed` reads `CompressedImage` from `<image>/compressed`. Values: raw, compressed.
     image_transport: "raw"
-    # `compressedDepth` reads PNG from `<depth>/compressedDepth`. Values: raw, compressedDepth.
+    # Both compressed kinds read PNG from `<depth>/<transport>`. Values: raw, compressed, compressedDepth.
     depth_transport: "raw"
     # Skip frames to stay at this rate. Unset: as many as there is time for. Values: from 0.1 to 1000.
     max_rate_hz: 0.0

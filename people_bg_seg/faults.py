@@ -20,6 +20,7 @@ class Fault(Enum):
 
     INACTIVE = Effect.DEGRADED, "set autostart:=true, or configure and activate the node"
     NO_VISION_MSGS = Effect.DEGRADED, "install ros-$ROS_DISTRO-vision-msgs, or run `people-bg-seg install-vision-msgs`"
+    NO_TF2_MSGS = Effect.DEGRADED, "install ros-$ROS_DISTRO-tf2-msgs, or run `people-bg-seg install-vision-msgs`"
     WORKER_DEAD = Effect.LOST, "restart the node, and report the traceback in its log"
     WORKER_STUCK = Effect.LOST, "free a core for the node, or lower net_input_px"
     INTERNAL_ERROR = Effect.LOST, "this is a bug or a broken model, not a bad message; the log has the traceback"
@@ -44,7 +45,10 @@ class Fault(Enum):
     DEPTH_STOPPED = Effect.LOST, "check that the camera is still streaming depth"
     DEPTH_UNPAIRED = Effect.LOST, "make the driver stamp colour and depth from one clock"
     MALFORMED_DEPTH = Effect.LOST, "remap `depth` to a 16UC1 or 32FC1 image, raw or as PNG"
-    DEPTH_NOT_ALIGNED = Effect.LOST, "remap `depth` to the camera's aligned or registered depth"
+    DEPTH_NOT_ALIGNED = (
+        Effect.LOST,
+        "remap `depth` to the camera's aligned depth, or publish the depth's own camera_info and tf",
+    )
     PERSON_WITHOUT_DEPTH = Effect.WITHHELD, "the sensor cannot measure someone; they may be too close to it"
     EMPTY_DEPTH = Effect.WITHHELD, "uncover the depth sensor, and check that its projector is on"
     FROZEN_DEPTH = Effect.WITHHELD, "restart the camera's depth stream"
@@ -55,6 +59,10 @@ class Fault(Enum):
     NO_TRANSFORM = Effect.DEGRADED, "publish tf between these frames, or set base_frame and fixed_frame to yours"
     STALE_TRANSFORM = Effect.WITHHELD, "check that odometry is still published, and on the camera's clock"
     BAD_TRANSFORM = Effect.WITHHELD, "correct the robot's description, or its static transforms"
+    UNCLEAR_CAMERA_AXES = (
+        Effect.WITHHELD,
+        "set camera_axes to `optical` if its z points forward, or `body` if its x does",
+    )
     SEVERAL_CAMERAS = Effect.LOST, "give each camera its own image topic and its own node"
 
     def __init__(self, effect: Effect, remedy: str) -> None:

@@ -15,7 +15,8 @@ from support import ROOT
         ({"method": "yolo"}, "method='yolo'.*'debp-p'"),
         ({"threads": 0}, "threads=0"),
         ({"threshold": float("nan")}, "threshold=nan"),
-        ({"treshold": 0.5}, "treshold"),
+        ({"treshold": 0.5}, "treshold is not a setting; the nearest is threshold"),
+        ({"threshold": True}, "threshold=True.*no switch"),
         ({"min_person_height_px": 200, "max_person_height_px": 100}, "above max_person_height_px"),
     ],
 )

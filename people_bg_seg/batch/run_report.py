@@ -19,17 +19,17 @@ Finished = list[tuple[Job, dict[str, Any]]]
 
 def run_page(finished: Finished, failures: list[str], settings: Settings) -> Page:
     page = Page("Segmentation report", settings, problems=failures + [p for _, t in finished for p in t["problems"]])
-    page.problems += [f"{job.shown_as}: {note}" for job, tally in finished for note in tally["notes"]]
+    page.problems += [f"{job.shown_as}: {note}" for job, summary in finished for note in summary["notes"]]
     if not finished:
         return page
     people, background, blind, ms = (
-        np.concatenate([tally["series"][name] for _, tally in finished])
+        np.concatenate([summary["series"][name] for _, summary in finished])
         for name in ("people", "background", "blind", "ms")
     )
     page.facts = {
         "Inputs": f"{len(finished):,}",
         "Frames": f"{len(people):,}",
-        "With people": f"{(people > 0).mean():.0%}",
+        "With a person's box": f"{(people > 0).mean():.0%}",
         "Background": f"{background.mean():.1%}",
         "Blind frames": f"{int(blind.sum()):,}",
         "Time for a frame, median": f"{np.median(ms):.1f} ms",
@@ -42,7 +42,7 @@ def run_page(finished: Finished, failures: list[str], settings: Settings) -> Pag
         Chart.of_times("Time, with reading and writing", ms),
     ]
     page.pictures_title, page.pictures = "The busiest frames; violet is not background", _busiest(finished)
-    reasons = sum((Counter(tally["blind"]) for _, tally in finished), Counter[str]())
+    reasons = sum((Counter(summary["blind"]) for _, summary in finished), Counter[str]())
     inputs: list[list[object]] = [
         [
             job.shown_as,
@@ -52,21 +52,39 @@ def run_page(finished: Finished, failures: list[str], settings: Settings) -> Pag
             sum(s["blind"]),
             job.target,
         ]
-        for job, s in ((job, tally["series"]) for job, tally in finished[:_MAX_LISTED])
+        for job, s in ((job, summary["series"]) for job, summary in finished[:_MAX_LISTED])
     ]
     title = "Inputs" if len(finished) <= _MAX_LISTED else f"The first {_MAX_LISTED} inputs"
     page.tables = [
         Table("Blind frames", ["Reason", "Frames"], [list(pair) for pair in reasons.most_common(_MAX_LISTED)]),
         Table(title, ["Input", "Frames", "Most people", "Background", "Blind", "Output"], inputs),
     ]
+    _add_clouds(page, [summary for _, summary in finished])
     return page
+
+
+def _add_clouds(page: Page, summaries: list[dict[str, Any]]) -> None:
+    points, boxes, withheld = (
+        np.concatenate([summary["clouds"][name] for summary in summaries]) for name in ("points", "boxes", "withheld")
+    )
+    if not len(points):
+        return
+    page.facts |= {
+        "Clouds with points": f"{np.count_nonzero(points):,} of {len(points):,}",
+        "Clouds withheld": f"{int(withheld.sum()):,} of {len(points):,}",
+        "Most 3D boxes": f"{int(boxes.max()):,}",
+    }
+    page.charts += [Chart.of("Points", points), Chart.of("3D boxes", boxes), Chart.of("Cloud withheld", withheld)]
+    causes = sum((Counter(summary["withheld"]) for summary in summaries), Counter[str]())
+    rows: list[list[object]] = [list(pair) for pair in causes.most_common(_MAX_LISTED)]
+    page.tables.insert(0, Table("Withheld clouds", ["Cause", "Frames"], rows))
 
 
 def _busiest(finished: Finished) -> list[tuple[str, str]]:
     candidates = [
-        (tally["series"]["people"][frame], -tally["series"]["background"][frame], job, frame, picture)
-        for job, tally in finished
-        for frame, picture in tally["pictures"] or ([] if tally["blind"] else [(0, None)])
+        (summary["series"]["people"][frame], -summary["series"]["background"][frame], job, frame, picture)
+        for job, summary in finished
+        for frame, picture in summary["pictures"] or ([] if summary["blind"] else [(0, None)])
     ]
     return [
         (

@@ -21,9 +21,18 @@ class InputStatistics:
         self.notes: list[str] = []
         self._series: dict[str, list[float]] = {"people": [], "background": [], "blind": [], "ms": []}
         self._blind: Counter[str] = Counter()
+        self._clouds: dict[str, list[int]] = {"points": [], "boxes": [], "withheld": []}
+        self._withheld: Counter[str] = Counter()  # by cause
         self._busiest: dict[int, tuple[tuple[int, float], int, Pixels, Pixels]] = {}  # by span
 
-    def add(self, image: Pixels, result: Result, seconds: float) -> None:
+    def add(self, image: Pixels, result: Result, seconds: float, record: dict[str, Any] | None = None) -> None:
+        """`record` is the frame's line in `detections.jsonl`."""
+        if record and "points" in record:
+            withheld = record["points"] is None
+            self._clouds["points"].append(record["points"] or 0)
+            self._clouds["boxes"].append(len(record["detections_3d"] or []))
+            self._clouds["withheld"].append(withheld)
+            self._withheld.update([record["withheld"]] * withheld)
         people, background = len(result.detections), cv2.countNonZero(result.background) / result.background.size
         for name, value in zip(self._series, (people, background, bool(result.blind), 1000 * seconds), strict=True):
             self._series[name].append(round(value, 3))
@@ -41,4 +50,4 @@ class InputStatistics:
             (frame, masked_picture(image, background)) for _, frame, image, background in self._busiest.values()
         ]
         found = {"problems": self.problems, "notes": self.notes, "blind": self._blind, "pictures": pictures}
-        return found | {"series": self._series}
+        return found | {"series": self._series, "clouds": self._clouds, "withheld": self._withheld}

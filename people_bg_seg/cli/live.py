@@ -51,17 +51,17 @@ def play(
 
     failures, published = Failures(), 0
     with running_ros([]) as stop:
-        from people_bg_seg.io.playlist import PlaylistItem, items_of
+        from people_bg_seg.io.playlist import PlaylistItem, Role, items_of
         from people_bg_seg.io.sources import count_frames, find_sources
         from people_bg_seg.ros.tools.player import Player
 
-        sources = find_sources(inputs, failures, webcams=True)
+        sources = find_sources(inputs, failures, webcams=True, on_left_out=out.print)
 
         def items() -> Iterator[PlaylistItem]:
             while True:
                 before = published
                 for item in items_of(sources, failures, (bag_topic, depth_topic, info_topic)):
-                    is_image = item.role == "image"
+                    is_image = item.role is Role.IMAGE
                     timed = dataclasses.replace(item, delay_s=is_image / rate) if rate else item
                     yield from [timed] * (hold if is_image else 1)
                 if not (loop or frames) or published == before:
@@ -150,7 +150,7 @@ def print_measurements(measured: "Measurements") -> None:
 
 
 def doctor(
-    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to listen to each camera.")] = 3,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to listen to each camera.")] = 4,
 ) -> None:
     """Look at the live ROS graph, and say why no mask arrives and how to fix it."""
     from people_bg_seg.ros.runtime import running_ros

@@ -12,7 +12,7 @@ from people_bg_seg.settings import Settings, options
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output.")]
 Dataset = Annotated[Path, typer.Argument(help="A COCO JSON file or its folder, or a folder with images/ and masks/.")]
-DepthTopic = Annotated[str | None, typer.Option(help="A bag's depth, aligned to its camera.")]
+DepthTopic = Annotated[str | None, typer.Option(help="A bag's depth, or `none`. Default: its only one.")]
 InfoTopic = Annotated[str | None, typer.Option(help="A bag's camera_info. Default: the one beside its camera.")]
 OptionalInputs = Annotated[
     list[Path] | None,

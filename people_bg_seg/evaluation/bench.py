@@ -15,7 +15,7 @@ import numpy as np
 from people_bg_seg.errors import InputError
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.io.outputs import write_image
-from people_bg_seg.io.playlist import items_of
+from people_bg_seg.io.playlist import Role, items_of
 from people_bg_seg.io.sample_clip import sample_clip
 from people_bg_seg.io.sources import OnError, find_sources
 from people_bg_seg.segmenter import Segmenter
@@ -32,7 +32,7 @@ def read_frames(inputs: list[Path], count: int, on_error: OnError) -> list[Pixel
     if not inputs:
         return list(sample_clip(count))
     items = items_of(find_sources(inputs, on_error, webcams=True), on_error)
-    found = (item.content for item in items if item.role == "image" and item.content is not None)
+    found = (item.content for item in items if item.role is Role.IMAGE and item.content is not None)
     return list(itertools.islice(found, count))
 
 

@@ -12,13 +12,17 @@ Fields = dict[str, Any]
 
 _ENCODINGS = {"uint8": "mono8", "uint16": "16UC1", "float32": "32FC1"}
 _CLASSES = {0: "background", 1: "person", 255: "unknown"}
-_FLOAT32, _CUBE, _DELETE_ALL = 7, 1, 3
-_THINNEST_M = 0.05
-_UPRIGHT = {"w": 1.0}
+_MAX_NAME = 200
+UPRIGHT = {"w": 1.0}
 
 
 def seconds_of(header: Any) -> float:
     return header.stamp.sec + header.stamp.nanosec / 1e9
+
+
+def frame_name(frame_id: str) -> str:
+    """ROS 1 allowed a leading slash."""
+    return frame_id.lstrip("/")[:_MAX_NAME]
 
 
 def header_of(message: Any) -> Fields:
@@ -30,7 +34,7 @@ def header_at(nanoseconds: int, frame_id: str = "") -> Fields:
     return {"stamp": dict(zip(("sec", "nanosec"), divmod(nanoseconds, 10**9), strict=True)), "frame_id": frame_id}
 
 
-def _bytes_of(values: NDArray[Any]) -> NDArray[np.uint8]:
+def bytes_of(values: NDArray[Any]) -> NDArray[np.uint8]:
     return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
 
 
@@ -39,14 +43,16 @@ def image(header: Fields, pixels: NDArray[Any]) -> Fields:
     height, width = pixels.shape[:2]
     encoding = _ENCODINGS[pixels.dtype.name] if pixels.ndim == 2 else "bgr8"
     layout = {"height": height, "width": width, "encoding": encoding, "step": pixels.nbytes // height}
-    return {"header": header, **layout, "data": _bytes_of(pixels)}
+    return {"header": header, **layout, "data": bytes_of(pixels)}
 
 
-def background_depth(header: Fields, sent: Any, result: Result) -> Fields:
+def background_depth(header: Fields, sent: Any, result: Result) -> Fields | None:
     """In the units and with the very values that the camera sent."""
-    metres = result.background_depth
-    assert metres is not None
-    return image(header, sent * np.isfinite(metres) if sent.dtype == np.uint16 else metres)
+    if (metres := result.background_depth) is None:
+        return None
+    return image(
+        header, sent * np.isfinite(metres) if sent.dtype == np.uint16 else np.where(np.isnan(metres), metres, sent)
+    )
 
 
 def camera_info(header: Fields, info: Any) -> Fields | None:
@@ -57,15 +63,7 @@ def camera_info(header: Fields, info: Any) -> Fields | None:
     return {"header": header, "roi": roi, **plain, **{name: list(map(float, getattr(info, name))) for name in "dkrp"}}
 
 
-def cloud(header: Fields, points: NDArray[np.float32] | None) -> Fields | None:
-    if points is None:
-        return None
-    axes = [{"name": name, "offset": 4 * n, "datatype": _FLOAT32, "count": 1} for n, name in enumerate("xyz")]
-    layout = {"height": 1, "width": len(points), "point_step": 12, "row_step": points.nbytes, "is_dense": True}
-    return {"header": header, "fields": axes, **layout, "data": _bytes_of(points)}
-
-
-def _detection(header: Fields, detection: Detection | Detection3D, box: Fields, pose: Fields) -> Fields:
+def detection(header: Fields, detection: Detection | Detection3D, box: Fields, pose: Fields) -> Fields:
     result = {"hypothesis": {"class_id": "person", "score": detection.score}, "pose": {"pose": pose}}
     return {"header": header, "bbox": box, "results": [result], "id": str(detection.track_id or "")}
 
@@ -74,38 +72,8 @@ def detections(header: Fields, found: list[Detection]) -> Fields:
     def box(x0: float, y0: float, x1: float, y1: float) -> Fields:
         return {"center": {"position": {"x": (x0 + x1) / 2, "y": (y0 + y1) / 2}}, "size_x": x1 - x0, "size_y": y1 - y0}
 
-    listed = [_detection(header, one, box(*one.box), {"orientation": _UPRIGHT}) for one in found]
+    listed = [detection(header, one, box(*one.box), {"orientation": UPRIGHT}) for one in found]
     return {"header": header, "detections": listed}
-
-
-def _pose(detection: Detection3D) -> Fields:
-    return {"position": dict(zip("xyz", detection.centre, strict=True)), "orientation": _UPRIGHT}
-
-
-def _size(detection: Detection3D) -> Fields:
-    return {axis: max(side, _THINNEST_M) for axis, side in zip("xyz", detection.size, strict=True)}
-
-
-def detections_3d(header: Fields, found: list[Detection3D] | None) -> Fields | None:
-    if found is None:
-        return None
-    listed = [_detection(header, one, {"center": _pose(one), "size": _size(one)}, _pose(one)) for one in found]
-    return {"header": header, "detections": listed}
-
-
-def markers(header: Fields, found: list[Detection3D] | None) -> Fields | None:
-    if found is None:
-        return None
-    look = {
-        "ns": "people",
-        "type": _CUBE,
-        "color": {"r": 0.8, "b": 1.0, "a": 0.4},
-        "lifetime": {"nanosec": 500_000_000},
-    }
-    cubes = [
-        {"header": header, "id": n, "pose": _pose(one), "scale": _size(one), **look} for n, one in enumerate(found)
-    ]
-    return {"markers": [{"header": header, "action": _DELETE_ALL}, *cubes]}
 
 
 def transforms(stamp_ns: int, links: list[tuple[str, str, NDArray[np.float64]]]) -> Fields:
@@ -114,7 +82,7 @@ def transforms(stamp_ns: int, links: list[tuple[str, str, NDArray[np.float64]]])
 
     def transform(pose: NDArray[np.float64]) -> Fields:
         rotation = Rotation.from_matrix(pose[:3, :3]).as_quat()
-        return {"translation": _named("xyz", pose[:3, 3]), "rotation": _named("xyzw", rotation)}
+        return {"translation": named("xyz", pose[:3, 3]), "rotation": named("xyzw", rotation)}
 
     return {
         "transforms": [
@@ -124,7 +92,16 @@ def transforms(stamp_ns: int, links: list[tuple[str, str, NDArray[np.float64]]])
     }
 
 
-def _named(axes: str, values: Iterable[float]) -> Fields:
+def transform_stamped(link: Any) -> Fields:
+    shift, turn = link.transform.translation, link.transform.rotation
+    transform = {
+        "translation": named("xyz", (shift.x, shift.y, shift.z)),
+        "rotation": named("xyzw", (turn.x, turn.y, turn.z, turn.w)),
+    }
+    return {"header": header_of(link), "child_frame_id": link.child_frame_id, "transform": transform}
+
+
+def named(axes: str, values: Iterable[float]) -> Fields:
     return dict(zip(axes, map(float, values), strict=True))
 
 

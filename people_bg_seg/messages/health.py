@@ -9,11 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
+
 from people_bg_seg.errors import InputError, PeopleBgSegError
 from people_bg_seg.faults import Fault, Problem, Severity
+from people_bg_seg.results import Result
 
 STALL_S = 0.7
-FAULT_KEY = "fault"
+FAULT_KEY, DEPTH_TOPIC_KEY, DEPTH_REMAPPED_KEY = "fault", "depth_topic", "depth_remapped"
 _HOLD_S = 1.5  # a fault outlasts the period of /diagnostics, so that a single bad frame is seen
 _WINDOW_S = 2.0
 _MAX_LOGGED_PROBLEMS = 100
@@ -50,6 +53,7 @@ class Health:
         self._arrivals: deque[float] = deque(maxlen=1000)
         self._answers = {stage: deque[tuple[float, float]](maxlen=1000) for stage in _KEYS}  # (when, latency)
         self._counts = {"frames_received": 0, "frames_skipped": 0, "frames_blind": 0, "frames_malformed": 0}
+        self._unknown_share = 0.0
         self._latest: dict[Severity, tuple[Problem, float]] = {}
 
     def received(self, at: float, *, skipped: bool) -> None:
@@ -62,6 +66,10 @@ class Health:
         now = self._clock()
         with self._lock:
             self._answers[stage].append((now, now - received_at))
+
+    def saw(self, result: Result) -> None:
+        obscured = result.unseen.obscured
+        self._unknown_share = bool(result.blind) if obscured is None else cv2.countNonZero(obscured) / obscured.size
 
     def count(self, counter: str) -> None:
         with self._lock:
@@ -103,6 +111,7 @@ class Health:
             last_error = self._latest[Severity.ERROR][0].text if Severity.ERROR in self._latest else ""
             held = {severity: problem for severity, (problem, at) in self._latest.items() if now - at < _HOLD_S}
         values |= {"last_frame_age_s": "" if age is None else f"{age:.2f}", "last_error": last_error, FAULT_KEY: ""}
+        values["unknown_share"] = f"{self._unknown_share:.3f}"
         status = Status(Severity.OK, "segmenting", values)
         problem = held.get(Severity.ERROR) or self._silence(age) or held.get(Severity.WARN)
         return status.showing(problem) if problem else status

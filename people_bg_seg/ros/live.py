@@ -9,17 +9,20 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from people_bg_seg.faults import Fault, Problem
+from people_bg_seg.messages.camera_info import CameraInfos, info_topic_beside
 from people_bg_seg.messages.fields import Fields
-from people_bg_seg.messages.frames import Frame, info_topic_beside
+from people_bg_seg.messages.frames import Frame
 from people_bg_seg.messages.health import STALL_S, Health, Status
 from people_bg_seg.messages.pipeline import Pipeline
-from people_bg_seg.messages.topics import Stage
+from people_bg_seg.messages.topics import TF, Need, Stage, needs_of
+from people_bg_seg.ros.messages import message_class
 from people_bg_seg.ros.outputs import Outputs
 from people_bg_seg.ros.parameters import DepthTransport, NodeSettings, Transport
 from people_bg_seg.ros.subscription import CameraSubscription
 from people_bg_seg.ros.worker import Worker
 from people_bg_seg.segmenter import Segmenter
 
+_TF_QUEUE = 100
 _NICENESS = {Stage.MASK: 0, Stage.DEPTH: 7, Stage.BOW: 14}
 
 
@@ -30,35 +33,54 @@ def image_topic(node: Node, settings: NodeSettings) -> str:
     )
 
 
+def depth_topic(node: Node, settings: NodeSettings) -> str:
+    transport = settings.depth_transport
+    return node.resolve_topic_name("depth") + ("" if transport is DepthTransport.RAW else f"/{transport}")
+
+
+def is_remapped(node: Node, name: str) -> bool:
+    return node.resolve_topic_name(name) != node.resolve_topic_name(name, only_expand=True)
+
+
+def _info_topics(node: Node, name: str, image: str) -> list[str]:
+    """Best first. Unless it is remapped, drivers put it beside its image."""
+    return [
+        *dict.fromkeys(
+            [*([] if is_remapped(node, name) else [info_topic_beside(image)]), node.resolve_topic_name(name)]
+        )
+    ]
+
+
 class LiveStages:
-    def __init__(self, node: Node, settings: NodeSettings, segmenter: Segmenter, outputs: Outputs, health: Health):
+    def __init__(
+        self, node: Node, group: Any, settings: NodeSettings, segmenter: Segmenter, outputs: Outputs, health: Health
+    ) -> None:
+        """The subscriptions' callbacks run in `group`."""
         self.max_rate_hz = settings.max_rate_hz
-        self._outputs, self._health = outputs, health
-        self._infos: dict[str, Any] = {}
+        self._node, self._group, self._outputs, self._health = node, group, outputs, health
         self._due = 0.0
+        self._heard_infos: dict[str, Any] = {}
+        infos = CameraInfos(image_topic(node, settings), depth_topic(node, settings))
+        self._colour_info_topics = _info_topics(node, "camera_info", infos.image_topic)
+        self._depth_info_topics = _info_topics(node, "depth_camera_info", infos.depth_topic)
 
-        image_kind = CompressedImage if settings.image_transport is Transport.COMPRESSED else Image
-        depth_kind, depth_topic = Image, node.resolve_topic_name("depth")
-        if settings.depth_transport is DepthTransport.COMPRESSED:
-            depth_kind, depth_topic = CompressedImage, f"{depth_topic}/compressedDepth"
-        # Unless camera_info is remapped, drivers put it beside the image.
-        self._info_topics = [node.resolve_topic_name("camera_info")]
-        beside = info_topic_beside(node.resolve_topic_name("image"))
-        if self._info_topics == [node.resolve_topic_name("camera_info", only_expand=True)] != [beside]:
-            self._info_topics.insert(0, beside)
-
-        self.pipeline = Pipeline(segmenter, self, health, depth_topic)
+        self.pipeline = Pipeline(segmenter, self, health, infos)
         self._workers = {
             stage: Worker[Callable[[], Any]](lambda work: work(), nice) for stage, nice in _NICENESS.items()
         }
+        image_kind = Image if settings.image_transport is Transport.RAW else CompressedImage
+        depth_kind = Image if settings.depth_transport is DepthTransport.RAW else CompressedImage
         self._subscriptions = [
-            CameraSubscription(node, image_kind, image_topic(node, settings), self._on_image),
-            CameraSubscription(node, depth_kind, depth_topic, self._on_depth),
+            CameraSubscription(node, image_kind, infos.image_topic, self._on_image, group),
+            CameraSubscription(node, depth_kind, infos.depth_topic, self._on_depth, group),
             *(
-                CameraSubscription(node, CameraInfo, topic, partial(self._on_info, topic))
-                for topic in self._info_topics
+                CameraSubscription(node, CameraInfo, topic, partial(self._on_info, topic), group, latched=True)
+                for topic in {*self._colour_info_topics, *self._depth_info_topics}
             ),
         ]
+        self._motion: CameraSubscription | None = None
+        if message_class(TF):
+            self._subscriptions.append(self._listen_to_tf(static=True))
 
     def wanted(self, stage: Stage) -> set[str]:
         return self._outputs.wanted(stage)
@@ -69,16 +91,41 @@ class LiveStages:
     def send(self, name: str, content: Fields, frame: Frame) -> None:
         self._outputs.publish(name, content)
 
+    def located(self, frame: Frame) -> None:
+        """Diagnostics have all that there is to say."""
+
     def stop(self) -> None:
-        for subscription in self._subscriptions:
+        for subscription in filter(None, [*self._subscriptions, self._motion]):
             subscription.close()
         for worker in self._workers.values():
             worker.stop()
 
     def tick(self) -> None:
-        for subscription in self._subscriptions:
+        self._follow_motion()
+        for subscription in filter(None, [*self._subscriptions, self._motion]):
             subscription.follow()
         self.pipeline.tick(time.monotonic())
+
+    def _follow_motion(self) -> None:
+        """A busy /tf costs a share of a core in Python, so it is read only while something needs it."""
+        needs = needs_of(self.wanted(Stage.DEPTH))
+        if needs and not self._motion and message_class(TF):
+            self._motion = self._listen_to_tf(static=False)
+        elif not needs and self._motion:
+            self._motion.close()
+            self._motion = None
+            self.pipeline.transforms.forget_motion()
+        if needs & (Need.SCAN | Need.TRACKS) and not message_class(TF):
+            self._health.record(Problem(Fault.NO_TF2_MSGS, "tf2_msgs is missing, so there is no scan, and no tracks"))
+
+    def _listen_to_tf(self, *, static: bool) -> CameraSubscription:
+        def take(message: Any) -> None:
+            self.pipeline.take_transforms(message, time.monotonic(), static=static)
+
+        topic = self._node.resolve_topic_name("/tf_static" if static else "/tf")
+        return CameraSubscription(
+            self._node, message_class(TF), topic, take, self._group, latched=static, depth=_TF_QUEUE
+        )
 
     def status(self) -> Status:
         status = self._health.status()
@@ -92,11 +139,15 @@ class LiveStages:
         return status
 
     def _on_info(self, topic: str, info: Any) -> None:
-        self._infos[topic] = info
-        self.pipeline.info = next(self._infos[topic] for topic in self._info_topics if topic in self._infos)
+        self._heard_infos[topic] = info
+        self.pipeline.infos.colour, self.pipeline.infos.depth = (
+            next((self._heard_infos[name] for name in topics if name in self._heard_infos), None)
+            for topics in (self._colour_info_topics, self._depth_info_topics)
+        )
 
     def _on_image(self, message: Any) -> None:
         now, skipped = time.monotonic(), True
+        self.pipeline.senders.heard(message.header.frame_id, now)
         if not self.max_rate_hz or now >= self._due:
             # Keeping half a period of credit stops jitter from lowering the rate.
             period = 1 / self.max_rate_hz if self.max_rate_hz else 0

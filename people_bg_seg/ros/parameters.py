@@ -17,7 +17,8 @@ class Transport(Choice):
 
 class DepthTransport(Choice):
     RAW = "raw"
-    COMPRESSED = "compressedDepth"
+    COMPRESSED = "compressed"
+    COMPRESSED_DEPTH = "compressedDepth"
 
 
 class NodeSettings(Schema):
@@ -30,7 +31,9 @@ class NodeSettings(Schema):
         Transport.RAW, frozen=True, description="`compressed` reads `CompressedImage` from `<image>/compressed`."
     )
     depth_transport: DepthTransport = Field(
-        DepthTransport.RAW, frozen=True, description="`compressedDepth` reads PNG from `<depth>/compressedDepth`."
+        DepthTransport.RAW,
+        frozen=True,
+        description="Both compressed kinds read PNG from `<depth>/<transport>`.",
     )
     max_rate_hz: float | None = Field(
         None, ge=0.1, le=1000, description="Skip frames to stay at this rate. Unset: as many as there is time for."

@@ -21,10 +21,10 @@ def main() -> int:
 def _run(stop: StopFlag) -> int:
     # Imported only now, so that Ctrl-C during the slow imports is a clean exit too.
     from rclpy.exceptions import ParameterException
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.lifecycle import TransitionCallbackReturn
 
     from people_bg_seg.imaging.process_wide import configure_process
+    from people_bg_seg.ros.executor import NodeExecutor
     from people_bg_seg.ros.node import SegmenterNode
 
     configure_process()
@@ -32,7 +32,7 @@ def _run(stop: StopFlag) -> int:
         node = SegmenterNode()
     except ParameterException as error:
         raise InputError(str(error)) from None
-    executor = SingleThreadedExecutor()
+    executor = NodeExecutor()
     executor.add_node(node)
     try:
         for transition in (node.trigger_configure, node.trigger_activate) if node.node_settings.autostart else ():

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from people_bg_seg import InputError
-from people_bg_seg.messages.depth import decode_depth, in_metres, intrinsics_of
+from people_bg_seg.messages.camera_info import lens_of
+from people_bg_seg.messages.depth import decode_depth, in_metres
+from people_bg_seg.settings import Rectification
 
 from support import message
 
@@ -38,7 +40,7 @@ def test_compressed_depth_is_read():
     ("sent", "cause"),
     [
         (compressed("16UC1; compressedDepth rvl", MILLIMETRES), "RVL"),
-        (compressed("jpeg", MILLIMETRES), "not compressedDepth"),
+        (compressed("jpeg", MILLIMETRES), "JPEG depth"),
         (compressed("16UC1; compressedDepth", MILLIMETRES.astype(np.uint8)), "16-bit"),
         (SimpleNamespace(format="32FC1; compressedDepth", data=b"1"), "not a readable image"),
         (message(MILLIMETRES, "bgr8"), "16UC1 or 32FC1"),
@@ -53,7 +55,13 @@ def test_other_depth_is_refused_by_name(sent, cause):
 def test_intrinsics_follow_the_region_of_interest_and_binning():
     roi = SimpleNamespace(x_offset=100, y_offset=20, width=640, height=480)
     matrix = [1000, 0, 639.5, 0, 1000, 359.5, 0, 0, 1]
-    info = SimpleNamespace(k=matrix, width=1280, height=720, roi=roi, binning_x=2, binning_y=2)
-    assert intrinsics_of(info, (240, 320)).tolist() == [[500, 0, 269.5], [0, 500, 169.5], [0, 0, 1]]
+    info = SimpleNamespace(
+        k=matrix, p=[0] * 12, d=[], distortion_model="", width=1280, height=720, roi=roi, binning_x=2, binning_y=2
+    )
+    assert lens_of(info, (240, 320), Rectification.AUTO).matrix.tolist() == [
+        [500, 0, 269.5],
+        [0, 500, 169.5],
+        [0, 0, 1],
+    ]
     with pytest.raises(InputError, match="not the image's 320x180"):
-        intrinsics_of(info, (180, 320))
+        lens_of(info, (180, 320), Rectification.AUTO)

@@ -42,12 +42,13 @@ class Graph:
         return self.log_path.read_text()
 
     def listen(self, *names):
-        from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+        from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, Range
         from vision_msgs.msg import Detection2DArray, Detection3DArray
         from visualization_msgs.msg import MarkerArray
 
         kinds = dict.fromkeys(["detections", "bow_detections"], Detection2DArray)
         kinds |= {"detections_3d": Detection3DArray, "people_points": PointCloud2}
+        kinds |= {"people_scan": LaserScan, "nearest_person": Range, "tracks": PointCloud2}
         kinds |= {"markers": MarkerArray, "camera_info": CameraInfo}
         for name in names:
             self.node.create_subscription(

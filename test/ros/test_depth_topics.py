@@ -1,5 +1,4 @@
 import struct
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,7 +10,6 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from people_bg_seg.messages.depth import decode_depth
-from people_bg_seg.messages.pairing import Pairing
 
 from scenes import INTRINSICS, room
 from support import image_message, photograph
@@ -90,18 +88,3 @@ def test_compressed_depth_works(graph):
     camera = Camera(graph, CompressedImage, "depth/compressedDepth")
     (depth,) = camera.ask(CompressedImage(format="32FC1; compressedDepth png", data=data), "background_depth")
     assert (depth.encoding, np.nanmax(decode_depth(depth))) == ("32FC1", 2)
-
-
-def stamped(seconds):
-    return SimpleNamespace(
-        header=SimpleNamespace(stamp=SimpleNamespace(sec=seconds, nanosec=0)), stamp=seconds, received_at=0
-    )
-
-
-def test_a_frame_waits_for_its_own_depth_and_settles_for_a_near_one():
-    pairing, frame, older, own = Pairing(), stamped(1), stamped(0.967), stamped(1.001)
-    assert pairing.add_depth(older, 0) is pairing.add_frame(frame) is None
-    assert pairing.add_depth(own, 0.01) == (frame, own)
-    assert pairing.add_frame(late := stamped(1.033)) is None
-    assert pairing.settle(0.2) == (late, own)
-    assert pairing.add_frame(stamped(1.06)) is pairing.settle(0.3) is None

@@ -34,7 +34,7 @@ def test_every_output_equals_the_librarys_result_under_the_images_header(graph, 
     names = "background_mask", "person_mask", "confidence", "overlay", "labels", "detections", "bow_detections"
     graph.listen(*names)
     graph.start("--params-file", ROOT / "config/default.yaml")
-    answers = background, person, confidence, overlay, labels, detections, by_words = graph.ask(
+    answers = background, person, confidence, overlay, labels, detections, bow = graph.ask(
         camera(graph), frame(), *names
     )
 
@@ -45,8 +45,8 @@ def test_every_output_equals_the_librarys_result_under_the_images_header(graph, 
     assert np.abs(decode_raw(confidence) - 255 * expected.confidence).max() <= 0.5
     assert np.array_equal(decode_raw(overlay)[0, 0], IMAGE[0, 0]) == bool(expected.background[0, 0])
     assert np.array_equal(decode_raw(labels), expected.person // 255)
-    assert [d.results[0].hypothesis.score for d in by_words.detections] == [d.score for d in expected.bow_detections]
-    assert by_words.detections
+    assert [d.results[0].hypothesis.score for d in bow.detections] == [d.score for d in expected.bow_detections]
+    assert bow.detections
     detection = detections.detections[0]
     assert detection.id.isdecimal()
     x0, y0, x1, y1 = expected.detections[0].box
@@ -165,12 +165,23 @@ def test_parameters_are_validated_and_take_effect(graph):
 
 @pytest.mark.parametrize(
     ("parameter", "cause"),
-    [("threads:=0", "threads=0"), ("threads:=two", "threads"), ("part_model:=gone.npz", "gone.npz")],
+    [
+        ("threads:=two", "threads"),
+        ("part_model:=gone.npz", "gone.npz"),
+        ("threshold:=on", "threshold=True"),
+        ("threshold:=off", "threshold=False"),
+    ],
 )
 def test_a_bad_parameter_ends_the_node_with_its_cause(graph, parameter, cause):
     assert graph.start("-p", parameter).wait(60) == 1
     assert cause in graph.log
     assert "Traceback" not in graph.log
+
+
+def test_a_misspelt_key_in_the_parameter_file_ends_the_node(graph, tmp_path):
+    (tmp_path / "my.yaml").write_text("/**:\n  ros__parameters:\n    leak_buget: 0.005\n    frequency: 3\n")
+    assert graph.start("--params-file", tmp_path / "my.yaml").wait(60) == 1
+    assert "segmenter_node: leak_buget is not a setting; the nearest is leak_budget" in graph.log
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from people_bg_seg.errors import InputError
 from people_bg_seg.io.bags.reader import Bag
-from people_bg_seg.messages.frames import info_topic_beside
-from people_bg_seg.messages.topics import COMPRESSED, IMAGE, INFO
+from people_bg_seg.messages.camera_info import info_topic_beside
+from people_bg_seg.messages.depth import is_depth
+from people_bg_seg.messages.topics import COMPRESSED, IMAGE, INFO, TF
 
-_DEPTH_WORDS = "16UC1", "32FC1", "compressedDepth"
+NO_DEPTH = "none"
 
 
 @dataclass(frozen=True)
@@ -15,19 +16,56 @@ class CameraTopics:
     image: str | None = None
     depth: str | None = None
     info: str | None = None
+    depth_info: str | None = None
+    tf: tuple[str, ...] = ()
+    tf_static: tuple[str, ...] = ()
+    depth_is_a_guess: bool = False  # it may be another camera's
+    note: str | None = None  # why there is no depth, though the bag has some
 
     def found_in(self, bag: Bag) -> "CameraTopics":
-        """With the image and info topics that were left open. Raises InputError, listing what there is."""
-        image = _existing(bag, self.image, (IMAGE, COMPRESSED)) if self.image else _only_camera(bag)
+        """With the topics that were left open. Raises InputError, listing what there is."""
+        image, depth, info = self.image, self.depth, self.info
+        pictures = [topic for topic, kind in bag.kinds.items() if kind in (IMAGE, COMPRESSED)]
+        depths = [] if image and depth else [topic for topic in pictures if _holds_depth(bag, topic)]
+        cameras = [topic for topic in pictures if topic not in depths]
+        image = _existing(bag, image, (IMAGE, COMPRESSED)) if image else _only_camera(bag, cameras)
+        guessing, note = not depth and len(cameras) > 1, None
+        if depth:
+            depth = None if depth == NO_DEPTH else _existing(bag, depth, (IMAGE, COMPRESSED))
+        elif len(depths) > 1:
+            note = f"no depth is used, since there are several; name one with --depth-topic: {_listed(bag, depths)}"
+        elif depths != [image]:
+            depth = next(iter(depths), None)
+        tf, tf_static = (_transforms(bag, image, name) for name in ("tf", "tf_static"))
+        depth_info = depth and _info_beside(bag, depth)
         infos = [topic for topic, kind in bag.kinds.items() if kind == INFO]
-        info = next((topic for topic in infos if topic.lstrip("/") == info_topic_beside(image).lstrip("/")), None)
-        return CameraTopics(
-            image,
-            self.depth and _existing(bag, self.depth, (IMAGE, COMPRESSED)),
-            _existing(bag, self.info, (INFO,))
-            if self.info
-            else info or (infos[0] if len(infos) == 1 and self.depth else None),
-        )
+        only_info = infos[0] if len(infos) == 1 and (depth or tf or tf_static) else None
+        info = _existing(bag, info, (INFO,)) if info else _info_beside(bag, image) or only_info
+        return CameraTopics(image, depth, info, depth_info, tf, tf_static, guessing, note)
+
+    @property
+    def all(self) -> set[str]:
+        return set(filter(None, [self.image, self.depth, self.info, self.depth_info, *self.tf, *self.tf_static]))
+
+
+def _info_beside(bag: Bag, image: str) -> str | None:
+    wanted = info_topic_beside(image).lstrip("/")
+    return next((topic for topic, kind in bag.kinds.items() if kind == INFO and topic.lstrip("/") == wanted), None)
+
+
+def _transforms(bag: Bag, image: str, name: str) -> tuple[str, ...]:
+    """The global topic, and those in the camera's namespaces, where robots that share a network put them."""
+    rooted = {topic: "/" + topic.lstrip("/") for topic, kind in bag.kinds.items() if kind == TF}
+    return tuple(
+        topic
+        for topic, path in rooted.items()
+        if path.endswith(f"/{name}") and f"/{image.lstrip('/')}".startswith(path.removesuffix(name))
+    )
+
+
+def _holds_depth(bag: Bag, topic: str) -> bool:
+    first = next((entry.message for entry in bag.entries([topic]) if entry.message), None)
+    return first is not None and is_depth(first, topic)
 
 
 def _existing(bag: Bag, name: str, kinds: tuple[str, ...]) -> str:
@@ -41,12 +79,7 @@ def _existing(bag: Bag, name: str, kinds: tuple[str, ...]) -> str:
     )
 
 
-def _only_camera(bag: Bag) -> str:
-    def is_depth(topic: str) -> bool:
-        first = next((entry.message for entry in bag.entries([topic]) if entry.message), None)
-        return any(word in getattr(first, "encoding", getattr(first, "format", "")) for word in _DEPTH_WORDS)
-
-    cameras = [topic for topic, kind in bag.kinds.items() if kind in (IMAGE, COMPRESSED) and not is_depth(topic)]
+def _only_camera(bag: Bag, cameras: list[str]) -> str:
     if not cameras:
         raise InputError(f"no colour or grey camera; its topics are {_listed(bag, list(bag.kinds))}")
     if len(cameras) > 1:

@@ -10,11 +10,14 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from people_bg_seg.errors import InputError
 from people_bg_seg.faults import Fault
+from people_bg_seg.messages.camera_info import base_topic
 from people_bg_seg.messages.encodings import decode_image_message
-from people_bg_seg.messages.health import FAULT_KEY
+from people_bg_seg.messages.health import DEPTH_REMAPPED_KEY, DEPTH_TOPIC_KEY, FAULT_KEY
+from people_bg_seg.messages.topics import COMPRESSED, IMAGE
 from people_bg_seg.ros.tools.survey import NodeObservation, Survey
 
 _DEFAULT_SEGMENT_BYTES = 512 * 1024
+_OF_TF = Fault.NO_TRANSFORM, Fault.STALE_TRANSFORM
 _MAX_LOST_SHARE = 0.2
 _MAX_CLOCK_SKEW_S = 2.0
 _PROFILE = "start the camera's driver with FASTDDS_DEFAULT_PROFILES_FILE set to config/large_frames.xml (FASTRTPS_... "
@@ -38,11 +41,19 @@ def no_node(survey: Survey) -> Finding:
 
 def findings(node: NodeObservation, survey: Survey) -> list[Finding]:
     found = list(_about_camera(node, survey))
-    fault = _fault_of(node.status)
+    fault = Fault.__members__.get(node.value(FAULT_KEY))  # None too for one that only another release knows
+    if fault is Fault.SEVERAL_CAMERAS:  # it explains their stamps too
+        return [Finding(node.status.message, fault.remedy)]
+    if not any(finding.fatal for finding in found):
+        found += _about_depth(node, survey, fault)
     if fault is Fault.INACTIVE:
         found.insert(0, Finding("the node is not active", fault.remedy))
     elif fault is Fault.NO_VISION_MSGS:
         found.append(Finding("vision_msgs is missing, so there are masks but no detections", fault.remedy))
+    elif fault in _OF_TF and not node.tf_is_needed:
+        found.append(
+            Finding(f"a subscriber to the scan or the tracks would get {node.status.message}", fault.remedy, False)
+        )
     elif node.status.level != DiagnosticStatus.OK and not any(finding.fatal for finding in found):
         found.append(Finding(f"the node reports: {node.status.message}", fault.remedy if fault else "read its log"))
     if not node.masks and not any(finding.fatal for finding in found):
@@ -94,9 +105,23 @@ def _about_delivery(node: NodeObservation, survey: Survey) -> Iterator[Finding]:
             yield Finding(f"frames are dropped on the way: {len(node.stamps)} came, with best-effort QoS", _PROFILE)
 
 
-def _fault_of(status: DiagnosticStatus) -> Fault | None:
-    """None too for a fault that only another release knows."""
-    return Fault.__members__.get(next((pair.value for pair in status.values if pair.key == FAULT_KEY), ""))
+def _about_depth(node: NodeObservation, survey: Survey, fault: Fault | None) -> Iterator[Finding]:
+    topic = node.value(DEPTH_TOPIC_KEY)
+    if node.value(DEPTH_REMAPPED_KEY) != "true" and fault is not Fault.NO_DEPTH:
+        return
+    wanted = IMAGE if base_topic(topic) == topic else COMPRESSED
+    offered = [
+        f"-r depth:={base_topic(name)}"
+        + (f" -p depth_transport:={name.rpartition('/')[2]}" if kind == COMPRESSED else "")
+        for name, kind in sorted(survey.cameras.items())
+        if "depth" in name.lower()
+    ]
+    choices = f" Depth in this graph: {'; '.join(offered)}" if offered else ""
+    if not node.depth_types:
+        yield Finding(f"nothing publishes {topic}", f"{Fault.NO_DEPTH.remedy}.{choices}")
+    elif wanted not in node.depth_types:
+        cause = f"{topic} carries {', '.join(sorted(node.depth_types))}, not {wanted}"
+        yield Finding(cause, f"remap `depth` to the base topic, and set depth_transport.{choices}")
 
 
 def _choices(survey: Survey) -> str:

@@ -11,10 +11,14 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from people_bg_seg.messages.fields import seconds_of
+from people_bg_seg.messages.health import DEPTH_TOPIC_KEY
+from people_bg_seg.messages.topics import TOPICS, Need
+from people_bg_seg.ros.messages import message_class
 from people_bg_seg.ros.runtime import StopFlag
 from people_bg_seg.ros.subscription import CameraSubscription
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+_NEED_TF = [name for name, topic in TOPICS.items() if topic.need & (Need.SCAN | Need.TRACKS)]
 _SUFFIX = ": segmenter"
 _DISCOVERY_TRIES = 3
 _DISCOVERY_S = 2.5
@@ -33,6 +37,11 @@ class NodeObservation:
     last_image: Any = None
     masks: int = 0
     latching_subscribers: list[str] = field(default_factory=list)
+    depth_types: set[str] = field(default_factory=set)
+    tf_is_needed: bool = False  # by a subscriber other than the doctor
+
+    def value(self, key: str) -> str:
+        return next((pair.value for pair in self.status.values if pair.key == key), "")
 
     def take_image(self, message: Any) -> None:
         self.stamps.append(seconds_of(message.header))
@@ -100,3 +109,16 @@ def _listen(node: Node, observation: NodeObservation) -> None:
         if info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
     ]
     node.create_subscription(Image, mask_topic, observation.take_mask, 10)
+    _try_out_places(node, observation)
+
+
+def _try_out_places(node: Node, observation: NodeObservation) -> None:
+    """The node looks at depth and tf only for a subscriber, so be one wherever the graph offers them."""
+    if depth_topic := observation.value(DEPTH_TOPIC_KEY):
+        observation.depth_types = {info.topic_type for info in node.get_publishers_info_by_topic(depth_topic)}
+    has_tf = node.count_publishers("/tf") or node.count_publishers("/tf_static")
+    for name in ["people_points"] * bool(observation.depth_types) + ["people_scan", "tracks"] * bool(has_tf):
+        topic = f"{observation.name}/{name}"
+        node.create_subscription(message_class(TOPICS[name].kind), topic, lambda _: None, 1, raw=True)
+    readers = (node.get_subscriptions_info_by_topic(f"{observation.name}/{name}") for name in _NEED_TF)
+    observation.tf_is_needed = any(info.node_name != node.get_name() for infos in readers for info in infos)

@@ -1,0 +1,1 @@
+"""Bringing together a frame, its depth and its pose."""
