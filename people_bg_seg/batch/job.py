@@ -87,7 +87,7 @@ def run_job(job: Job, lines_file: Path, on_frame: Callable[[], None]) -> dict[st
                 record = {"source": job.shown_as, "frame": statistics.frames, **place}
                 lines.write(json.dumps(record | frame_record(result, bow=job.settings.bow)) + "\n")
                 now = time.perf_counter()
-                statistics.add(image, result, now - started)
+                statistics.add(image, result, now - started, place)
                 started = now
                 on_frame()
         except InputError as error:
@@ -128,7 +128,7 @@ def _bag_frames(job: Job, stack: ExitStack, statistics: InputStatistics) -> Iter
 
     def frames() -> Iterator[SegmentedFrame]:
         for frame in replay.frames():
-            yield frame.image, frame.result, {"mask": job.target, "stamp": frame.stamp}
+            yield frame.image, frame.result, {"mask": job.target, **replay.record(frame)}
         statistics.notes += replay.notes()
         with naming(job.source.path):
             replay.check_nothing_lost()

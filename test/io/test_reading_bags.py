@@ -93,7 +93,9 @@ def test_rubbish_is_refused(tmp_path, name, content):
 
 def test_the_camera_is_found_beside_depth_and_several_are_listed(tmp_path):
     with Bag(write_bag(tmp_path / "one", camera_messages(1, depth=True))) as bag:
-        assert CameraTopics().found_in(bag) == CameraTopics("/camera/image_raw", None, "/camera/camera_info")
+        assert CameraTopics().found_in(bag) == CameraTopics(
+            "/camera/image_raw", "/camera/depth", "/camera/camera_info", "/camera/camera_info"
+        )
         with pytest.raises(InputError, match=r"no Image topic is named /eye; it has /camera/depth \(1 Image\)"):
             CameraTopics("/eye").found_in(bag)
     both = [*camera_messages(1, camera="/left"), *camera_messages(1, camera="/right")]
