@@ -3,11 +3,11 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 # Passed through the environment, so that a path may hold spaces and quotes.
-export INPUT DPM_MODEL YOLO_MODEL
+export INPUT ENCOUNTERS SEED DPM_MODEL YOLO_MODEL
 ON_INPUT = $${INPUT:+-- "$$INPUT"}
 YOLO = $(BIN)/python benchmarks/yolo_seg.py \"$$YOLO_MODEL\"
 
-.PHONY: setup setup-training demo test lint bench soak reference
+.PHONY: setup setup-training gazebo demo sim test lint bench soak reference
 
 setup: $(READY)
 
@@ -23,6 +23,13 @@ setup-training: $(READY)
 
 demo: $(READY)
 	@$(BIN)/people-bg-seg demo $(ON_INPUT)
+
+gazebo: $(READY)
+	@$(BIN)/people-bg-seg install-gazebo
+
+sim: gazebo
+	@$(BIN)/people-bg-seg sim $(if $(filter 0 false no,$(DEPTH)),--no-depth) \
+		$${ENCOUNTERS:+--encounters "$$ENCOUNTERS"} $${SEED:+--seed "$$SEED"}
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from people_bg_seg.cli import bench, calibrate, evaluate, label, live, record, segment, train, warm_up
+from people_bg_seg.cli import bench, calibrate, evaluate, label, live, record, segment, sim, train, warm_up
 from people_bg_seg.cli.console import print_error
 from people_bg_seg.errors import PeopleBgSegError
 
@@ -24,10 +24,12 @@ for command in (
     live.play,
     record.record,
     live.demo,
+    sim.sim,
     live.doctor,
     bench.bench,
     warm_up.warm_up,
     live.install_vision_msgs,
+    sim.install_gazebo,
 ):
     app.command()(command)
 app.add_typer(train.app, name="train")
