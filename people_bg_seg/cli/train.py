@@ -116,6 +116,34 @@ def net(
     out.print(f"Model: {output}")
 
 
+@app.command()
+def cover(
+    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Photographs through a clean lens.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+    calibration: Annotated[
+        Path | None, typer.Option(help="Clean photographs to set the threshold on. Default: every fifth, held out.")
+    ] = None,
+    init: Annotated[Path | None, typer.Option(help="A cover network to start from, or `packaged`.")] = None,
+    steps: Annotated[int, typer.Option(min=1, max=10**6, help="Training steps.")] = 5000,
+    threads: Annotated[int, typer.Option(min=1, max=64, help="Threads to train on.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the weights and the painted obstructions.")] = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the network that finds covers, dirt, glare, fog and defocus. It needs no labels."""
+    from people_bg_seg.io.outputs import atomic_output, refuse_to_overwrite
+    from people_bg_seg.models.files import PACKAGED_COVER
+
+    with _training_extra():
+        from people_bg_seg.training.cover.recipe import CoverRecipe, train_cover
+
+    _check_suffix(output, ".onnx")
+    init = PACKAGED_COVER if init == Path("packaged") else init
+    refuse_to_overwrite([output], filter(None, [*folders, calibration, init]), overwrite=overwrite)
+    with atomic_output(output) as partial, partial.open("wb") as file:
+        file.write(train_cover(CoverRecipe(folders, calibration, init, steps, threads, seed), out.print))
+    out.print(f"Model: {output}")
+
+
 @contextmanager
 def _training_extra() -> Iterator[None]:
     # OpenMP's threads spin while they wait, which on a busy machine makes training ten times as slow.

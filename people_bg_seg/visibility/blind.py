@@ -27,24 +27,30 @@ def why_blind(image: NDArray[np.uint8]) -> str | None:
         small, block = halved(small), 2 * block
     thumbnail = halved(small.astype(np.float32))
 
-    darkest, dark, bright, brightest = _quantiles(thumbnail, 0.005, 1 - _CLIPPED_SHARE, _CLIPPED_SHARE, 0.995)
+    darkest, dark, bright, brightest = _quantiles(
+        cv2.convertScaleAbs(thumbnail), 0.005, 1 - _CLIPPED_SHARE, _CLIPPED_SHARE, 0.995
+    )
     if bright <= _BLACK:
         return "the frame is black"
     if dark >= _WHITE:
         return "the frame is saturated"
 
-    (edge,) = _quantiles(_edges(thumbnail), 1 - _EDGE_SHARE)
-    if edge < max(_MIN_EDGE, _MIN_EDGE_OVER_RANGE * (brightest - darkest)):
+    edges = _edges(thumbnail)
+
+    def lacks_edges(strength: float) -> bool:
+        return bool(np.count_nonzero(edges >= strength) < _EDGE_SHARE * edges.size)
+
+    if lacks_edges(max(_MIN_EDGE, _MIN_EDGE_OVER_RANGE * (brightest - darkest))):
         return "the frame has no detail; the lens may be covered"
     # Averaging shrinks noise by the block's side.
-    if edge < _MIN_EDGE_OVER_NOISE * _noise(grey) / block or _is_uncorrelated(thumbnail):
+    if lacks_edges(_MIN_EDGE_OVER_NOISE * _noise(grey) / block) or _is_uncorrelated(thumbnail):
         return "the frame holds only noise"
     return None
 
 
 def _quantiles(values: NDArray[Any], *shares: float) -> list[float]:
-    ordered = np.sort(values, axis=None)
-    return [float(ordered[int(share * len(ordered))]) for share in shares]
+    """Of small whole numbers, which are quicker to count than to sort."""
+    return np.searchsorted(np.bincount(values.ravel()).cumsum(), np.multiply(shares, values.size), "right").tolist()
 
 
 def _edges(image: NDArray[np.float32]) -> NDArray[np.float32]:

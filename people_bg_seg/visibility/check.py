@@ -1,10 +1,13 @@
 """Every test of what the camera cannot see, as one stage."""
 
-from people_bg_seg.faults import BlindFrame, Fault
+import cv2
+
+from people_bg_seg.faults import BlindFrame, Fault, Problem
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.results import Unseen
 from people_bg_seg.settings import Settings
 from people_bg_seg.visibility.blind import why_blind
+from people_bg_seg.visibility.cover_network import CoverNetwork
 from people_bg_seg.visibility.frozen import FrozenCheck
 from people_bg_seg.visibility.ignore_mask import IgnoreMask
 
@@ -13,6 +16,7 @@ class VisibilityCheck:
     def __init__(self, settings: Settings) -> None:
         self._detect_frozen = settings.detect_frozen
         self._ignore_mask = IgnoreMask(settings.ignore_mask) if settings.ignore_mask else None
+        self._cover_network = CoverNetwork(settings.cover_model) if settings.detect_obscured else None
         self.forget()
 
     def forget(self) -> None:
@@ -26,4 +30,11 @@ class VisibilityCheck:
             raise BlindFrame(Fault.BLIND, cause)
         if frozen:
             raise BlindFrame(Fault.FROZEN_IMAGE, "the camera is frozen: it has sent no new picture for a second")
-        return Unseen(ignored=ignored)
+        if not self._cover_network or not (hidden := self._cover_network.hidden(image, ignored)):
+            return Unseen(ignored=ignored)
+        obscured, hidden_by = hidden
+        if cv2.countNonZero(obscured) == obscured.size:
+            raise BlindFrame(Fault.BLIND, hidden_by.value)
+        if ignored is not None:
+            obscured = cv2.subtract(obscured, ignored)
+        return Unseen(ignored=ignored, obscured=obscured, problem=Problem(Fault.OBSCURED, hidden_by.value))

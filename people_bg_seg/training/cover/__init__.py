@@ -1,0 +1,1 @@
+"""Training the cover network, on photographs with painted obstructions. It needs no labels."""
