@@ -44,7 +44,7 @@ def test_painting_is_repeatable_and_a_new_network_learns_from_it(photos):
     torch.manual_seed(0)
     torch.set_num_threads(1)
     fit(net := CoverNet(), examples, 20, lambda _: None)
-    logits = net(torch.from_numpy(examples.features))[0].detach().numpy()
+    logits = net.train()(torch.from_numpy(examples.features))[0].detach().numpy()  # its running means still lag
     assert logits[examples.hidden >= HIDDEN].mean() > logits[examples.hidden == 0].mean() + 0.5
 
 
