@@ -12,9 +12,9 @@
     # Pixels of at least this confidence are not background. Unset: it follows from `leak_budget`. Values: above 0
     # to 1.
     threshold: 0.0
-    # The frame's long side as the network sees it. Larger finds more distant people, and is slower. Values: from
-    # 256 to 640 in steps of 64.
-    net_input_px: 448
+    # The frame's long side as the network sees it. Larger finds more distant people, and is slower. Unset: the
+    # model's own, which is 384 for the packaged one. Values: from 256 to 640 in steps of 64.
+    net_input_px: 0
     # A model from `train net`. Unset: the packaged model.
     net_model: ""
     # Where the network runs: cpu, cuda, tensorrt or openvino, or several with commas between.

@@ -124,12 +124,13 @@ class Settings(Schema):
         le=1,
         description="Pixels of at least this confidence are not background. Unset: it follows from `leak_budget`.",
     )
-    net_input_px: int = Field(
-        448,
+    net_input_px: int | None = Field(
+        None,
         ge=NET_INPUT_SIZES_PX[0],
         le=NET_INPUT_SIZES_PX[-1],
         multiple_of=NET_INPUT_SIZES_PX.step,
-        description="The frame's long side as the network sees it. Larger finds more distant people, and is slower.",
+        description="The frame's long side as the network sees it. Larger finds more distant people, and is slower. "
+        "Unset: the model's own, which is 384 for the packaged one.",
     )
     net_model: Path | None = Field(None, description="A model from `train net`. Unset: the packaged model.")
     providers: str = Field(

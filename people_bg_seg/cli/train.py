@@ -85,6 +85,10 @@ class Device(Choice):
 def net(
     datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="One or more labelled data sets.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+    calibration: Annotated[
+        Path | None,
+        typer.Option(help="A data set to fit the constants on. Default: every fifth image of the first, held out."),
+    ] = None,
     init: Annotated[
         list[Path] | None,
         typer.Option(help="A .safetensors checkpoint, or `packaged`. Several are averaged. Default: ImageNet's."),
@@ -94,7 +98,7 @@ def net(
     learning_rate: Annotated[
         float | None, typer.Option(min=1e-7, max=0.1, help="The peak. Default: 0.0003, or 0.00005 with --init.")
     ] = None,
-    int8: Annotated[bool, typer.Option("--int8/--float", help="Float suits GPUs, and int8 CPUs.")] = True,
+    int8: Annotated[bool, typer.Option("--int8/--float", help="int8 is faster on CPUs. Either runs on GPUs.")] = True,
     device: Annotated[Device | None, typer.Option(help="Default: CUDA if torch finds it.")] = None,
     threads: Annotated[int, typer.Option(min=1, max=64, help="Threads to train on, or to feed a GPU.")] = 2,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the new layers and the augmentation.")] = 0,
@@ -110,9 +114,13 @@ def net(
 
     _check_suffix(output, ".onnx")
     init = [PACKAGED_NET_WEIGHTS if path == Path("packaged") else path for path in init or []]
-    refuse_to_overwrite([output, output.with_suffix(".safetensors")], [*datasets, *init], overwrite=overwrite)
+    refuse_to_overwrite(
+        [output, output.with_suffix(".safetensors")], filter(None, [*datasets, calibration, *init]), overwrite=overwrite
+    )
     schedule = Schedule(steps, batch_size, learning_rate or (5e-5 if init else 3e-4), seed)
-    train_net(NetRecipe(datasets, init, schedule, device and str(device), threads, int8), output, out.print)
+    train_net(
+        NetRecipe(datasets, calibration, init, schedule, device and str(device), threads, int8), output, out.print
+    )
     out.print(f"Model: {output}")
 
 

@@ -15,7 +15,7 @@ from people_bg_seg.detectors.calibration import calibrated_threshold
 from people_bg_seg.detectors.debp.detector import DebpDetector
 from people_bg_seg.detectors.debp.model import MaskModel
 from people_bg_seg.detectors.debp.model_file import load_model
-from people_bg_seg.detectors.fusion import fuse
+from people_bg_seg.detectors.fusion import fuse, fuse_format_1
 from people_bg_seg.detectors.output import DetectorOutput
 from people_bg_seg.detectors.parts.model import PartModel
 from people_bg_seg.detectors.parts.search import SearchRange
@@ -30,7 +30,8 @@ from people_bg_seg.settings import SHORT_ADULT_M, Extension, Method, Settings
 class DetectorSet:
     def __init__(self, settings: Settings, model: tuple[PartModel, MaskModel] | None = None) -> None:
         self._settings, method = settings, settings.method
-        self._parts = self._net = self._pool = None
+        self._parts = self._net = self._pool = self._constants = None
+        self._follows_threshold = False
         pedestrian_threshold = None  # the part model's own, where it works alone
         if method.uses_parts:
             parts, mask = model or load_model(settings.part_model)
@@ -40,14 +41,16 @@ class DetectorSet:
             pedestrian_threshold = None if method.uses_net else mask.threshold(*variant)
         if method.uses_net:
             # The paper's variants need not wait for ONNX Runtime to load.
-            from people_bg_seg.detectors.net.model_file import open_session
+            from people_bg_seg.detectors.net.model_file import load_network
             from people_bg_seg.detectors.net.network import Network
 
+            network = load_network(settings.net_model)
+            self._constants, self._follows_threshold = network.constants, network.version > 1
             # Beside the part model, the network is one task of the pool.
-            session = open_session(settings.net_model, settings.provider_list, 1 if self._parts else settings.threads)
-            self._net = Network(session, settings.net_input_px)
+            threads, input_px = 1 if self._parts else settings.threads, network.constants.input_px
+            self._net = Network(network, settings.net_input_px or input_px, settings.provider_list, threads)
         self._bow = BowDetector(settings.bow_method, settings.bow_model) if settings.bow else None
-        self.threshold = settings.threshold or calibrated_threshold(settings, pedestrian_threshold)
+        self.threshold = settings.threshold or calibrated_threshold(settings, self._constants, pedestrian_threshold)
 
     def warm_up(self) -> None:
         image = np.zeros((96, 96), np.uint8)
@@ -78,9 +81,14 @@ class DetectorSet:
         net = None
         if self._net:
             net = self._pool.submit(self._net.run, image).result if self._pool else partial(self._net.run, image)
-        if not (parts := self._parts.run(image, search, self._pool.map if self._pool else map)):
+        weakest = self._constants.veto_level if self._constants and self._follows_threshold else 0
+        if not (parts := self._parts.run(image, search, self._pool.map if self._pool else map, weakest)):
             raise self._too_small(search)
-        return fuse(net(), parts) if net else parts
+        if not (net and self._constants):
+            return DetectorOutput(parts.enlarged(parts.grid), parts.boxes)
+        if self._follows_threshold:
+            return fuse(net(), parts, self._constants, self.threshold)
+        return fuse_format_1(net(), parts, self._constants)
 
     def bow_boxes(self, image: Pixels, levels: Levels) -> Callable[[], list[Detection]]:
         """A function that runs the bag-of-words detector within the mask, should anyone want its boxes."""

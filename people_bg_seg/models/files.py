@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from people_bg_seg.errors import ModelError
 
@@ -18,6 +19,8 @@ PACKAGED_NET_WEIGHTS = _MODELS / "net.safetensors"
 PACKAGED_COVER = _MODELS / "cover.onnx"
 PACKAGED_BOW = _MODELS / "bow.npz"
 PACKAGED_CALIBRATION = _MODELS / "calibration.json"
+# The tables of networks that earlier releases packaged, by which users' tables for them are carried over.
+RETIRED_CALIBRATION = _MODELS / "retired_calibration.json"
 MAX_ARRAY_BYTES = 64 * 2**20
 
 
@@ -34,9 +37,19 @@ def reading_model(path: Path, kind: str, max_bytes: int) -> Iterator[Path]:
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror or error}") from None
     except Exception as error:  # each library has errors of its own for a damaged file
-        cause = re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", " ".join(str(error).split()))
+        cause = runtime_cause(error)
         missing = " is missing" if isinstance(error, KeyError) and " " not in cause else ""
         raise ModelError(f"{path}: not a usable {kind}: {cause}{missing}") from None
+
+
+def runtime_cause(error: Exception) -> str:
+    """An error's text on one line, without ONNX Runtime's codes."""
+    return re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", " ".join(str(error).split()))
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
 
 
 @contextmanager

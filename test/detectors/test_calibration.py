@@ -27,7 +27,7 @@ def test_a_table_is_tied_to_its_input_size_but_not_to_other_settings(tmp_path):
     (tmp_path / "one.json").write_text(json.dumps(content | {"tables": content["tables"][:1]}), encoding="utf-8-sig")
     other = Settings(calibration=tmp_path / "one.json", min_person_height_px=50, threads=1, extension="rectangle")
     assert Segmenter(other).threshold == Segmenter().threshold
-    with pytest.raises(ModelError, match=f"made for net_input_px {other.net_input_px}"):
+    with pytest.raises(ModelError, match="made for net_input_px 384"):
         Segmenter(Settings(calibration=tmp_path / "one.json", net_input_px=640))
 
 

@@ -24,3 +24,12 @@ def test_a_model_and_calibration_of_format_1_still_mask_people(settings):
 def test_a_bag_of_words_model_of_format_1_still_finds_a_person():
     found = BowDetector(model=STORED / "bow_model_v1.npz").best(street([(200, 250, 300)])[0])
     assert found.box == pytest.approx((181, 180, 236, 226), abs=2)  # the figure's trunk
+
+
+def test_a_network_of_format_1_is_fused_as_its_release_fused_it():
+    """The figures are that release's. The table was made at its default input size."""
+    settings = Settings(net_model=NET.net_model, calibration=STORED / "calibration_v1_fused.json")
+    result = Segmenter(settings).process(street([(200, 250, 300)])[0])
+    assert result.threshold == pytest.approx(0.035587, rel=1e-4)
+    assert ((result.person > 0).sum(), result.levels.mean()) == pytest.approx((23920, 21.91), rel=0.002)
+    assert result.detections[0].box == pytest.approx((144.7, 100.3, 247.2, 385.7), abs=0.1)

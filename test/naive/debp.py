@@ -8,22 +8,22 @@ from people_bg_seg.detectors.debp.extension import FAINTEST_STAMP
 from people_bg_seg.detectors.debp.variants import STAMP_MARGIN
 
 
-def probabilities(member_scores, voters):
+def probabilities(member_scores, groups):
     """(C, V, rows, columns)."""
-    sums = np.einsum("cvm,cmyx->cvyx", voters.members, member_scores)
-    own = expit(sums * voters.logistics[..., 0, None, None] + voters.logistics[..., 1, None, None])
-    if not voters.dependent:
+    sums = np.einsum("cvm,cmyx->cvyx", groups.members, member_scores)
+    own = expit(sums * groups.logistics[..., 0, None, None] + groups.logistics[..., 1, None, None])
+    if not groups.dependent:
         return own
-    others = [np.delete(own, voter, axis=1).mean(axis=1) for voter in range(own.shape[1])]
+    others = [np.delete(own, group, axis=1).mean(axis=1) for group in range(own.shape[1])]
     return np.maximum(own, np.stack(others, axis=1))
 
 
-def paint(member_scores, voters, padding, rows, columns):
+def paint(member_scores, groups, padding, rows, columns):
     """Confidences on part cells."""
     spare = 100
     canvas = np.zeros((2 * (rows + spare), 2 * (columns + spare)))
-    votes = probabilities(member_scores, voters)
-    stamps = np.where(voters.stamps >= FAINTEST_STAMP, voters.stamps, 0)
+    votes = probabilities(member_scores, groups)
+    stamps = np.where(groups.stamps >= FAINTEST_STAMP, groups.stamps, 0)
     for c, v, y, x in np.ndindex(votes.shape):
         top, left = spare + 2 * (y - padding[1]) - STAMP_MARGIN, spare + 2 * (x - padding[0]) - STAMP_MARGIN
         patch = canvas[top : top + stamps.shape[2], left : left + stamps.shape[3]]

@@ -7,15 +7,16 @@ import torch
 
 from people_bg_seg import ModelError, Segmenter, Settings
 from people_bg_seg.detectors.net.boxes import decode_boxes
-from people_bg_seg.detectors.net.model_file import open_session
+from people_bg_seg.detectors.net.model_file import load_network
 from people_bg_seg.detectors.net.preprocessing import as_input
 from people_bg_seg.models.files import PACKAGED_NET_WEIGHTS, PACKAGED_PARTS
-from people_bg_seg.settings import Provider
+from people_bg_seg.models.runtime import onnxruntime
 from people_bg_seg.training.net import fit as fitting
 from people_bg_seg.training.net.architecture import PersonNet, normalised
 from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.batches import box_targets
 from people_bg_seg.training.net.checkpoint import load_mean, load_weights, save_weights
+from people_bg_seg.training.net.constants import START
 from people_bg_seg.training.net.depthwise import depthwise
 from people_bg_seg.training.net.equalise import equalise
 from people_bg_seg.training.net.examples import load_examples
@@ -46,7 +47,7 @@ def test_box_targets_decode_to_their_boxes():
     boxes = np.array([[2.2, 3.1, 12.5, 20.4], [20.3, 5.2, 21.4, 7.9]])
     heat, sides, shares = box_targets(boxes, np.zeros((24, 32), bool))
     maps = np.concatenate([np.where(heat > 0.6, 9 * heat, -20)[None], np.log(sides.clip(1e-3))])
-    assert np.array(sorted(decode_boxes(maps, maps[:, :0], np.ones(4), 8, 0.5)[0].tolist())) == pytest.approx(
+    assert np.array(sorted(decode_boxes(maps, maps[:, :0], np.ones(4), 8, START, 0.5)[0].tolist())) == pytest.approx(
         8 * boxes, abs=0.1
     )
     assert shares.sum() == pytest.approx(2)
@@ -60,16 +61,16 @@ def test_augmented_boxes_stay_on_their_people(tmp_path):
         total += person.sum()
         for x0, y0, x1, y1 in np.rint(picture.boxes).astype(int):
             boxed += person[y0:y1, x0:x1].sum()
-    assert 0.95 < boxed / total < 1.05
+            person[y0:y1, x0:x1] = False  # pasted people overlap
+    assert boxed / total > 0.95
 
 
-def test_the_float_export_equals_torch_and_the_packaged_int8_model_is_close(tmp_path):
+def test_the_float_export_equals_torch_and_the_packaged_int8_model_is_close():
     net, image = packaged().eval(), photograph()[::2, ::2][:, :192].copy()
-    (tmp_path / "float.onnx").write_bytes(export(net, None))
     expected = net(normalised(torch.from_numpy(image)[None]))[0].detach().numpy()
     exact, int8 = (
-        open_session(path, [Provider.CPU], 1).run(None, {"image": as_input(image)[None]})[0]
-        for path in (tmp_path / "float.onnx", None)
+        onnxruntime.InferenceSession(content).run(None, {"image": as_input(image)[None]})[0]
+        for content in (export(net, None), load_network().onnx)
     )
     assert np.abs(exact - expected).max() < 1e-2
     assert np.abs(int8 - expected.clip(-11.5, 4.5)).mean() < 0.5
@@ -134,6 +135,7 @@ def test_fine_tuning_learns_the_users_own_labels(tmp_path):
     run = cli("train", "net", "set", "--output", "own.onnx", *options, cwd=tmp_path)
     assert (run.returncode, run.stderr) == (0, "")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["own.onnx", "own.safetensors", "set"]
+    assert load_network(tmp_path / "own.onnx").constants.box_intercept != START.box_intercept
     with pytest.raises(ModelError, match="another net_model"):
         Segmenter(Settings(net_model=tmp_path / "own.onnx"))
     before, after = (

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from people_bg_seg.detectors.bow.model import METHODS, BowModel, load_bow_model
-from people_bg_seg.detectors.bow.picture import Lexicon, Words, working_image
+from people_bg_seg.detectors.bow.picture import Codebook, WordMap, working_image
 from people_bg_seg.detectors.bow.regions import (
     OUTSIDE,
     Labels,
@@ -45,7 +45,7 @@ class BowDetector:
         """`method` is grid, regions or superpixels. `model` is a file from `train bow`; by default the packaged one."""
         self.method = Settings(bow_method=method).bow_method
         self.model = model if isinstance(model, BowModel) else load_bow_model(Path(model) if model else None)
-        self.lexicon = Lexicon(self.model.visual_words, self.model.colour_words)
+        self.codebook = Codebook(self.model.visual_words, self.model.colour_words)
         self._weights = self.model.weights[METHODS.index(self.method)]
         self._logistic = self.model.logistics[METHODS.index(self.method)].astype(np.float64)
 
@@ -53,7 +53,7 @@ class BowDetector:
         """The paper's task: exactly one box, from the words alone. Its score ranks, and is no probability."""
         check_image(image)
         working = working_image(image)
-        box, evidence = self._search(self.lexicon.read(working), Regions.merged(self.areas(working)))
+        box, evidence = self._search(self.codebook.read(working), Regions.merged(self.areas(working)))
         return Detection(_in_pixels(box, image.shape), _sigmoid(evidence))
 
     def detect(self, image: Pixels, levels: Pixels, threshold: float, min_score: float) -> list[Detection]:
@@ -75,7 +75,7 @@ class BowDetector:
         ]
         if not largest:
             return []
-        words, areas, found = self.lexicon.read(working), self.areas(working), []
+        words, areas, found = self.codebook.read(working), self.areas(working), []
         for number in largest:
             inside = components == number
             box, evidence = self._search(words, Regions.merged(connected(np.where(inside, areas, OUTSIDE))), MAX_SETS)
@@ -92,7 +92,7 @@ class BowDetector:
         height, width = working.shape[:2]
         return grid_cells(height, width, *((5, 4) if height > width else (4, 5)))
 
-    def _search(self, words: Words, regions: Regions, max_sets: int | None = None) -> tuple[Box, float]:
+    def _search(self, words: WordMap, regions: Regions, max_sets: int | None = None) -> tuple[Box, float]:
         counts = words.counts(regions.labels, len(regions.boxes))
         chosen, evidence = best_connected_set(counts, regions.neighbours, self._weights, max_sets)
         x0, y0, x1, y1 = regions.boxes_of(regions.members(chosen)[None])[0] / (regions.labels.shape[::-1] * 2)

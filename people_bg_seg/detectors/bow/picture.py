@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from people_bg_seg.detectors.bow.colours import look_up
 from people_bg_seg.detectors.bow.descriptors import STEP_PX, describe
 from people_bg_seg.detectors.bow.regions import OUTSIDE, Labels
-from people_bg_seg.detectors.bow.words import NO_WORD, Vocabulary
+from people_bg_seg.detectors.bow.words import NO_WORD, VisualWords
 from people_bg_seg.errors import InputError
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.imaging.resizing import resized
@@ -52,29 +52,29 @@ def colours_of(working: Pixels) -> Pixels:
     return cv2.resize(working, None, fx=1 / STEP_PX, fy=1 / STEP_PX, interpolation=cv2.INTER_AREA)
 
 
-class Lexicon:
+class Codebook:
     """The visual words, and after them the colour words."""
 
     def __init__(self, visual_words: NDArray[np.uint8], colour_words: NDArray[np.uint8]) -> None:
-        self._vocabulary, self._colour_words = Vocabulary(visual_words), colour_words
+        self._visual_words, self._colour_words = VisualWords(visual_words), colour_words
         self._first_colour = np.int32(len(visual_words))
         self._size = len(visual_words) + (int(colour_words.max()) + 1 if colour_words.size else 0)
 
-    def read(self, working: Pixels) -> "Words":
-        layers = self._vocabulary.assign(descriptors_of(working))
+    def read(self, working: Pixels) -> "WordMap":
+        layers = self._visual_words.assign(descriptors_of(working))
         if self._colour_words.size:
             colours = look_up(self._colour_words, colours_of(working)).astype(np.int32) + self._first_colour
             layers = np.concatenate([layers, colours[None]])
-        return Words(layers, self._size)
+        return WordMap(layers, self._size)
 
 
 @dataclass(frozen=True)
-class Words:
+class WordMap:
     layers: NDArray[np.int32]  # (scales and colour, rows, columns): a word or NO_WORD at each step
-    lexicon_size: int
+    codebook_size: int
 
     def counts(self, labels: Labels, regions: int) -> NDArray[np.float32]:
         """Each region's histogram. A word belongs to the region under its centre."""
         owners = labels[STEP_PX // 2 :: STEP_PX, STEP_PX // 2 :: STEP_PX]
-        cells = (owners * self.lexicon_size + self.layers)[(owners != OUTSIDE) & (self.layers != NO_WORD)]
-        return np.bincount(cells, minlength=regions * self.lexicon_size).reshape(regions, -1).astype(np.float32)
+        cells = (owners * self.codebook_size + self.layers)[(owners != OUTSIDE) & (self.layers != NO_WORD)]
+        return np.bincount(cells, minlength=regions * self.codebook_size).reshape(regions, -1).astype(np.float32)

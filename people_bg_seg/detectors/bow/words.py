@@ -14,7 +14,7 @@ NO_WORD = -1
 _QUADS = LENGTH // 4
 
 
-class Vocabulary:
+class VisualWords:
     def __init__(self, words: NDArray[np.uint8]) -> None:
         """`words` has the shape (N, 128), and no element above 127."""
         padded = np.concatenate([words, words[[0] * (-len(words) % 4)]])  # a tie goes to the earlier word

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.detectors.debp.variants import STAMP_MARGIN, Voters
-from people_bg_seg.detectors.debp.votes import Ballot
+from people_bg_seg.detectors.debp.variants import STAMP_MARGIN, PartGroups
+from people_bg_seg.detectors.debp.votes import GroupScorer
 from people_bg_seg.detectors.parts.detector import PyramidLevel
 from people_bg_seg.imaging.levels import level_drops
 from people_bg_seg.imaging.simd.kernel import inlined, kernel
@@ -17,13 +17,13 @@ FAINTEST_STAMP = 2.0**-9  # a stamp ends where it falls below this
 _BYTES = 8 * LANES
 
 
-class Painter:
+class ExtensionMapper:
     """Windows step by root cells, and stamps by part cells, so a stamp splits into four interleaved phases."""
 
-    def __init__(self, voters: Voters, padding: tuple[int, int]) -> None:
-        stamps, layers = np.unique(np.concatenate(voters.stamps), axis=0, return_inverse=True)
-        self._ballot = Ballot(voters, layers)
-        self._extended = voters.extended
+    def __init__(self, groups: PartGroups, padding: tuple[int, int]) -> None:
+        stamps, layers = np.unique(np.concatenate(groups.stamps), axis=0, return_inverse=True)
+        self._scorer = GroupScorer(groups, layers)
+        self._extended = groups.extended
         self._layers, self._stamp_rows, self._stamp_columns = len(stamps), stamps.shape[1] // 2, stamps.shape[2] // 2
         self._lead = padding[0] + STAMP_MARGIN // 2, padding[1] + STAMP_MARGIN // 2
         phases = [stamps[:, y::2, x::2] for y in (0, 1) for x in (0, 1)]
@@ -32,13 +32,18 @@ class Painter:
         self._drops = np.concatenate([level_drops(phase[phase >= FAINTEST_STAMP]) for phase in phases])
         self._ends = np.cumsum([0, *map(len, taps)])
 
-    def paint(self, level: PyramidLevel, rows: int, columns: int) -> NDArray[np.uint8]:
-        """Confidence levels on the part cells that make up the first (rows, columns) root cells of the image."""
+    def paint(self, level: PyramidLevel, rows: int, columns: int, weakest: int = 0) -> NDArray[np.uint8] | None:
+        """Confidence levels on the part cells that make up the first (rows, columns) root cells of the image.
+
+        None if no vote reaches the level `weakest`.
+        """
         (lead_x, lead_y), top, left = self._lead, self._stamp_rows, self._stamp_columns
         window_rows = level.scores.shape[1]
         height, stride = top + max(window_rows, rows + lead_y), left + max(level.columns, columns + lead_x)
         votes = np.zeros((self._layers, height * stride + SLACK), np.uint8)
-        self._ballot.cast(level, votes, top * stride + left, stride)
+        self._scorer.cast(level, votes, top * stride + left, stride)
+        if weakest and votes.max() < weakest:
+            return None
         if not self._extended:
             # No window is centred near the border. The nearest one speaks for it, so it is never unexamined.
             planes = votes[:, : height * stride].reshape(-1, height, stride)

@@ -1,7 +1,7 @@
-"""The paper's six variants, each as a set of voters.
+"""The paper's six variants, each as a set of part groups.
 
-A voter sums some filter scores at a window, maps the sum through a logistic, and stamps that probability
-onto the image. The variants differ only in their voters and stamps, and in the clean-up.
+A group of one or more parts sums their scores at a window, maps the sum through a logistic, and stamps that
+probability onto the image. The variants differ only in their groups and stamps, and in the clean-up.
 """
 
 from dataclasses import dataclass
@@ -19,17 +19,17 @@ STAMP_MARGIN = 6  # part cells around the window; even
 
 
 @dataclass(frozen=True)
-class Voters:
-    """V voters for each of C components."""
+class PartGroups:
+    """V groups for each of C components."""
 
     members: NDArray[np.bool_]  # (C, V, P + 1)
     logistics: Floats  # (C, V, 2)
     stamps: Floats  # (C, V, rows, columns) from 0 to 1, in part cells, from -STAMP_MARGIN
-    dependent: bool  # equation 4: a voter rises to the mean of the others
+    dependent: bool  # equation 4: a group rises to the mean of the others
     extended: bool
 
 
-def voters_for(method: Method, extension: Extension, parts: PartModel, mask: MaskModel) -> Voters:
+def part_groups_for(method: Method, extension: Extension, parts: PartModel, mask: MaskModel) -> PartGroups:
     components, count = parts.anchors.shape[:2]
     dependent = method in (Method.DBP, Method.DEBP, Method.DEBP_P)
     extended = method in (Method.IEBP, Method.DEBP, Method.DEBP_P)
@@ -55,7 +55,7 @@ def voters_for(method: Method, extension: Extension, parts: PartModel, mask: Mas
         else:
             person = _fit_to_person(parts, mask.silhouette, boxes[-1])
             stamps.append([person * _rectangle(parts, footprint) for footprint in footprints])
-    return Voters(members, logistics, np.array(stamps, np.float32), dependent, extended)
+    return PartGroups(members, logistics, np.array(stamps, np.float32), dependent, extended)
 
 
 def _stamp_shape(parts: PartModel) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Each voter's probability at each window of a level, as confidence levels."""
+"""Each group's probability at each window of a level, as confidence levels."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.detectors.debp.variants import Voters
+from people_bg_seg.detectors.debp.variants import PartGroups
 from people_bg_seg.detectors.parts.detector import PyramidLevel, score_planes
 from people_bg_seg.imaging.levels import LEVELS_PER_DOUBLING
 from people_bg_seg.imaging.simd.kernel import inlined, kernel
@@ -14,17 +14,17 @@ from people_bg_seg.imaging.simd.target import LANES
 from people_bg_seg.imaging.simd.vector import arange, convert, full, load, store, view, where
 
 
-class Ballot:
-    """Voters as tables for the kernel. Voters with the same layer share a plane, where the highest vote stands."""
+class GroupScorer:
+    """The groups as tables for the kernel. Groups of one layer share a plane, where the highest vote stands."""
 
-    def __init__(self, voters: Voters, layers: NDArray[np.intp]) -> None:
-        components, count, members = voters.members.shape
-        planes = np.where(voters.members, score_planes(components, members - 1)[:, None], -1)
+    def __init__(self, groups: PartGroups, layers: NDArray[np.intp]) -> None:
+        components, count, members = groups.members.shape
+        planes = np.where(groups.members, score_planes(components, members - 1)[:, None], -1)
         self._tables = (
             np.ascontiguousarray(-np.sort(-planes)),  # each list of planes ends at the first -1
-            np.ascontiguousarray(voters.logistics * -math.log2(math.e), np.float32),
+            np.ascontiguousarray(groups.logistics * -math.log2(math.e), np.float32),
             layers.reshape(components, count).astype(np.int64),
-            1 / (count - 1) if voters.dependent else 0.0,
+            1 / (count - 1) if groups.dependent else 0.0,
         )
         self._count = count
 
@@ -69,20 +69,20 @@ def _cast(
             inside = arange(LANES) + x < columns
             for component in range(planes.shape[0]):
                 total = full(LANES, 0, np.float32)
-                for voter in range(planes.shape[1]):
+                for group in range(planes.shape[1]):
                     score = full(LANES, 0, np.float32)
                     for member in range(planes.shape[2]):
-                        plane = planes[component, voter, member]
+                        plane = planes[component, group, member]
                         if plane < 0:
                             break
                         score += load(scores, (plane * rows + y) * score_stride + x, LANES)
-                    odds_against = _exp2(score * logistics[component, voter, 0] + logistics[component, voter, 1])
+                    odds_against = _exp2(score * logistics[component, group, 0] + logistics[component, group, 1])
                     probability = full(LANES, 1, np.float32) / (odds_against + 1)
-                    store(scratch, voter * LANES, probability)
+                    store(scratch, group * LANES, probability)
                     total += probability
-                for voter in range(planes.shape[1]):
-                    probability = load(scratch, voter * LANES, LANES)
+                for group in range(planes.shape[1]):
+                    probability = load(scratch, group * LANES, LANES)
                     probability = max(probability, (total - probability) * share)
                     level = where(inside, max(_log2(probability) * LEVELS_PER_DOUBLING + 255.5, 0), 0)
-                    at = layers[component, voter] * votes.shape[1] + origin + y * stride + x
+                    at = layers[component, group] * votes.shape[1] + origin + y * stride + x
                     store(votes, at, max(load(votes, at, LANES), convert(convert(level, np.int32), np.uint8)))

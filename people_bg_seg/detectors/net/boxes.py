@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from people_bg_seg.detectors.net.constants import NetworkConstants
 from people_bg_seg.imaging.arrays import Boxes, Scores
 from people_bg_seg.imaging.boxes import areas, intersections, suppress
 
@@ -10,32 +11,30 @@ Maps = NDArray[np.float32]  # a logit and four log distances for each cell
 
 _MAX_CANDIDATES = 2000
 _SAME_PERSON_OVERLAP = 0.45
-# The head predicts a box's quality. This logistic, from the calibration images, gives the chance that it is right.
-_SLOPE, _INTERCEPT = 2.7, 1.0
 _LARGE_CELLS = 35  # the full picture shows a longer person as pieces, and the coarse pass shows them whole
-_PIECE_INSIDE, _PIECE_SHARES, _PIECE_DOUBT = 0.8, (0.15, 0.6), 0.6
+_PIECE_INSIDE, _PIECE_SHARES, _PIECE_DISCOUNT = 0.8, (0.15, 0.6), 0.6
 
 
 def decode_boxes(
-    maps: Maps, coarse_pass: Maps, coarse_zoom: Boxes, cell_px: float, min_score: float
+    maps: Maps, coarse_pass: Maps, coarse_zoom: Boxes, cell_px: float, constants: NetworkConstants, min_score: float
 ) -> tuple[Boxes, Scores]:
     """Boxes in pixels and their scores, best first. `coarse_zoom` scales the coarse pass's cells to those of `maps`."""
-    boxes, scores = _candidates(maps, min_score)
-    wholes, whole_scores = _candidates(coarse_pass, min_score)
+    boxes, scores = _candidates(maps, constants, min_score)
+    wholes, whole_scores = _candidates(coarse_pass, constants, min_score)
     wholes *= coarse_zoom
     if (large := (wholes[:, 2:] - wholes[:, :2]).max(axis=1) > _LARGE_CELLS).any():
         wholes, whole_scores = suppress(wholes[large], whole_scores[large], _SAME_PERSON_OVERLAP)
         sizes = areas(boxes)[:, None]
         shares, inside = sizes / areas(wholes), intersections(boxes[:, None], wholes) > _PIECE_INSIDE * sizes
         pieces = inside & (shares > _PIECE_SHARES[0]) & (shares < _PIECE_SHARES[1])
-        scores = np.concatenate([scores * (1 - _PIECE_DOUBT * (pieces * whole_scores).max(axis=1)), whole_scores])
+        scores = np.concatenate([scores * (1 - _PIECE_DISCOUNT * (pieces * whole_scores).max(axis=1)), whole_scores])
         boxes, scores = np.concatenate([boxes, wholes])[scores >= min_score], scores[scores >= min_score]
     return suppress(boxes * cell_px, scores, _SAME_PERSON_OVERLAP)
 
 
-def _candidates(maps: Maps, min_score: float) -> tuple[Boxes, Scores]:
+def _candidates(maps: Maps, constants: NetworkConstants, min_score: float) -> tuple[Boxes, Scores]:
     """In cells."""
-    scores = 0.5 + 0.5 * np.tanh((_SLOPE * maps[0].astype(np.float64) + _INTERCEPT) / 2)
+    scores = 0.5 + 0.5 * np.tanh((constants.box_slope * maps[0].astype(np.float64) + constants.box_intercept) / 2)
     ys, xs = np.nonzero(scores >= min_score)
     best = np.argsort(-scores[ys, xs], kind="stable")[:_MAX_CANDIDATES]
     ys, xs = ys[best], xs[best]

@@ -118,7 +118,7 @@ class PartDetector:
 
         part_rows = part_features.rows - self.parts.height + 1
         layout = part_rows, part_features.columns - self.parts.width + 1, part_features.columns
-        responses = self.parts.respond(part_features, 0, part_rows)
+        responses = self.parts.respond(part_features, 0, part_rows, 2 * pad_y - self.parts.height + 1)
         place_parts(responses, layout, self._anchors, self.costs, columns, scores[:part_count])
 
         responses = self._roots.respond(root_features, pad_y, rows)

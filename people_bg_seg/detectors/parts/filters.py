@@ -29,14 +29,18 @@ class FilterBank:
         self._scales = scales.astype(np.float32)
         self._taps = np.indices((self.height, self.width, channels // 4)).reshape(3, -1).T.copy()
 
-    def respond(self, features: Features, first_row: int, rows: int) -> NDArray[np.int16]:
+    def respond(self, features: Features, first_row: int, rows: int, padding_rows: int = 0) -> NDArray[np.int16]:
         """Correlate with `rows` rows of windows. Row f of the result is filter f's flat (rows, columns) map.
 
-        A window is indexed by its top-left cell. The last `width - 1` columns hold no meaning.
+        A window is indexed by its top-left cell. The last `width - 1` columns hold no meaning. The first
+        and last `padding_rows` rows of windows lie wholly in the padding, so they all have one response.
         """
         length = rows * features.columns - self.width + 1
         responses = np.empty((len(self._scales), length + SLACK), np.int16)
-        _respond(self._operands(features), first_row * features.columns, length, responses)
+        skipped = max(padding_rows - 1, 0) * features.columns
+        _respond(self._operands(features), first_row * features.columns, skipped, length - skipped, responses)
+        if skipped:
+            responses[:, :skipped] = responses[:, length - skipped :] = responses[:, skipped, None].copy()
         return responses
 
     def _operands(self, features: Features) -> tuple[Any, ...]:
@@ -81,9 +85,9 @@ def _to_byte(response: Any) -> Any:
 
 
 @kernel
-def _respond(operands: Any, start: int, length: int, responses: Any) -> None:
+def _respond(operands: Any, start: int, first: int, end: int, responses: Any) -> None:
     stride = responses.shape[1]
-    for x in range(0, length, TILE):
+    for x in range(first, end, TILE):
         for block in range(len(responses) // 4):
             a, b, c, d = _tile(operands, block, start + x)
             at = 4 * block * stride + x

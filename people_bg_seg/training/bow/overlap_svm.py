@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
-from people_bg_seg.detectors.bow.picture import Words
+from people_bg_seg.detectors.bow.picture import WordMap
 from people_bg_seg.detectors.bow.regions import Regions
 from people_bg_seg.imaging.arrays import Floats
 from people_bg_seg.imaging.boxes import areas, intersections, overlaps
@@ -16,7 +16,7 @@ _PENALTIES = 10, 40, 160
 
 
 def fit_overlap_svm(
-    photos: list[Photo], words: list[Words], regions: list[Regions], random: np.random.Generator
+    photos: list[Photo], words: list[WordMap], regions: list[Regions], random: np.random.Generator
 ) -> Floats:
     rows, targets = [], []
     for photo, read, cut in zip(photos, words, regions, strict=True):

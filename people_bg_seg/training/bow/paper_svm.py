@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.svm import LinearSVC
 
-from people_bg_seg.detectors.bow.picture import Words
+from people_bg_seg.detectors.bow.picture import WordMap
 from people_bg_seg.detectors.bow.regions import OUTSIDE
 from people_bg_seg.imaging.arrays import Boxes, Floats, Pixels
 from people_bg_seg.imaging.boxes import intersections
@@ -16,7 +16,7 @@ _COSTS = [0.01, 0.03, 0.1, 0.3, 1]
 _NEGATIVES, _TRIES = 5, 40
 
 
-def fit_paper_svm(photos: list[Photo], words: list[Words], random: np.random.Generator, *, cut_out: bool) -> Floats:
+def fit_paper_svm(photos: list[Photo], words: list[WordMap], random: np.random.Generator, *, cut_out: bool) -> Floats:
     """Positives are whole boxes (method B), or with `cut_out` their GrabCut foreground (method C)."""
     rows, labels, groups = [], [], []
     for number, (photo, read) in enumerate(zip(photos, words, strict=True)):

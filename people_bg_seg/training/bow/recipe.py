@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from people_bg_seg.detectors.bow.detector import BowDetector
 from people_bg_seg.detectors.bow.model import METHODS, SCORE_CUES, BowModel
-from people_bg_seg.detectors.bow.picture import Lexicon
+from people_bg_seg.detectors.bow.picture import Codebook
 from people_bg_seg.detectors.bow.regions import Regions
 from people_bg_seg.errors import InputError
 from people_bg_seg.imaging.arrays import Floats
@@ -20,8 +20,8 @@ from people_bg_seg.imaging.boxes import areas, intersections
 from people_bg_seg.io.datasets import Sample, read_dataset
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
+from people_bg_seg.training.bow.codebook import fit_codebook
 from people_bg_seg.training.bow.colour_names import fit_colour_names
-from people_bg_seg.training.bow.lexicon import fit_lexicon
 from people_bg_seg.training.bow.overlap_svm import fit_overlap_svm
 from people_bg_seg.training.bow.paper_svm import fit_paper_svm
 from people_bg_seg.training.bow.photos import Photo
@@ -48,18 +48,18 @@ def train_bow(recipe: BowRecipe, report: Callable[[str], None]) -> BowModel:
     random = np.random.default_rng(recipe.seed)
     cv2.setNumThreads(1)
     with threadpool_limits(recipe.threads):
-        visual_words, colour_words = fit_lexicon([photo.image for photo in photos], random)
+        visual_words, colour_words = fit_codebook([photo.image for photo in photos], random)
         if recipe.paper:
             colour_words = np.zeros(0, np.uint8)
-        lexicon = Lexicon(visual_words, colour_words)
-        words = [lexicon.read(photo.image) for photo in photos]
-        report(f"{words[0].lexicon_size} words, from {len(photos)} images")
+        codebook = Codebook(visual_words, colour_words)
+        words = [codebook.read(photo.image) for photo in photos]
+        report(f"{words[0].codebook_size} words, from {len(photos)} images")
         model = BowModel(
             visual_words,
             colour_words,
             fit_colour_names(),
             np.array((1, 1) if recipe.paper else _TILES, np.uint8),
-            np.zeros((len(METHODS), words[0].lexicon_size), np.float32),
+            np.zeros((len(METHODS), words[0].codebook_size), np.float32),
             np.zeros((len(METHODS), SCORE_CUES + 1), np.float32),
         )
         if recipe.paper:

@@ -106,6 +106,7 @@ class _Backbone(nn.Module):
                 [_plain(128, 960)],
             )
         )
+        self.blocks[0].requires_grad_(False)  # as for the stem
 
     def forward(self, image: Tensor) -> list[Tensor]:
         """Features at strides 8, 16 and 32."""

@@ -18,6 +18,7 @@ from people_bg_seg.training.net.examples import Example
 # Small pictures teach more for their cost. The last steps use a VGA frame's shape, for its share of border.
 _SHAPE, _LAST_SHAPE, _LAST_SHARE = (256, 288), (288, 384), 0.15
 _PADDED_SHARE = 0.2
+_COARSE_SHRINK = 4
 
 
 class Batch(NamedTuple):
@@ -29,19 +30,32 @@ class Batch(NamedTuple):
     shares: Tensor  # each cell's share of its box
 
 
-class Batches(Dataset[Batch]):
+class Batches(Dataset[tuple[Batch, Batch]]):
     def __init__(self, datasets: list[list[Example]], size: int, steps: int, seed: int) -> None:
         self._datasets, self._size, self._steps, self._seed = datasets, size, steps, seed
 
-    def __getitem__(self, step: int) -> Batch:
+    def __getitem__(self, step: int) -> tuple[Batch, Batch]:
+        """The pictures, and the same as the coarse pass would see them."""
         random = np.random.default_rng([self._seed, step])
         augmenter = Augmenter(self._datasets, random)
         shape = np.array(_LAST_SHAPE if step >= (1 - _LAST_SHARE) * self._steps else _SHAPE)
-        rows = []
+        pictures = []
         for _ in range(self._size):
             height, width = shape - random.integers(SIDE_MULTIPLE, size=2) * (random.random(2) < _PADDED_SHARE)
-            rows.append(_targets(augmenter.picture(height, width), *shape))
-        return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+            pictures.append(augmenter.picture(height, width))
+        coarse_shape = -(-shape // (_COARSE_SHRINK * SIDE_MULTIPLE)) * SIDE_MULTIPLE
+        return _batch(pictures, *shape), _batch([_shrunk(picture) for picture in pictures], *coarse_shape)
+
+
+def _shrunk(picture: Example) -> Example:
+    factor = 1 / _COARSE_SHRINK
+    pixels = cv2.resize(picture.pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    return Example(pixels, picture.boxes * factor)
+
+
+def _batch(pictures: list[Example], height: int, width: int) -> Batch:
+    rows = [_targets(picture, height, width) for picture in pictures]
+    return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
 
 
 def _targets(picture: Example, height: int, width: int) -> tuple[NDArray[np.uint8] | Floats, ...]:

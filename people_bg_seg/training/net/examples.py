@@ -1,11 +1,13 @@
 """Labelled images, held in memory at the size that training uses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from people_bg_seg.detectors.net.preprocessing import GREY
 from people_bg_seg.errors import InputError
 from people_bg_seg.imaging.arrays import Boxes, Pixels
 from people_bg_seg.imaging.drawing import bgr_copy
@@ -22,8 +24,9 @@ class Example:
     boxes: Boxes  # of the people who are labelled one by one
 
 
-def load_examples(datasets: list[Path]) -> list[list[Example]]:
-    listed = [read_dataset(path) for path in datasets]
+def load_examples(datasets: list[Path], held_out: Iterable[Sample] = ()) -> list[list[Example]]:
+    skipped = {sample.path for sample in held_out}
+    listed = [[sample for sample in read_dataset(path) if sample.path not in skipped] for path in datasets]
     # A mask's regions merge people who touch, so they stand for boxes only when there is nothing better.
     has_boxes = any(sample.annotations for samples in listed for sample in samples)
     loaded = []
@@ -37,13 +40,17 @@ def load_examples(datasets: list[Path]) -> list[list[Example]]:
 
 def _load(sample: Sample, soft_masks: Path, *, with_boxes: bool) -> Example:
     scene = sample.load()
-    label = scene.pixels_of(scene.people) * np.uint8(255)
+    image = bgr_copy(scene.image)
     if soft_masks.is_dir():
         path = soft_masks / f"{sample.path.stem}.png"
         label = read_image(path)
         if label.shape != scene.image.shape[:2]:
             raise InputError(f"{path}: a soft mask must be grey, and of its image's size")
-    pixels = np.dstack([bgr_copy(scene.image), label])
+    else:
+        # A crowd may be marked by its box alone, so neither label is safe there. It is painted out, like padding.
+        label = scene.pixels_of([person for person in scene.people if not person.crowd]) * np.uint8(255)
+        image[scene.pixels_of(scene.people) & (label == 0)] = GREY
+    pixels = np.dstack([image, label])
     boxes = np.array([person.box for person in scene.people if with_boxes and not person.crowd], float).reshape(-1, 4)
     if (factor := _MAX_SIDE / max(label.shape)) < 1:
         size = [max(1, round(side * factor)) for side in label.shape[::-1]]

@@ -14,7 +14,8 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 from torch.nn import functional
 
-from people_bg_seg.detectors.net.model_file import FORMAT, INPUT, OUTPUTS, VERSION
+from people_bg_seg.detectors.net.constants import NetworkConstants
+from people_bg_seg.detectors.net.model_file import INPUT, OUTPUTS, metadata
 from people_bg_seg.detectors.net.preprocessing import GREY, SPREAD, as_input
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.training.net.architecture import PersonNet, normalised
@@ -68,7 +69,13 @@ def export(net: PersonNet, pictures: list[Pixels] | None) -> bytes:
             _quantise(path, pictures)
         model = onnx.load(path)
     _take_bytes(model.graph)
-    onnx.helper.set_model_props(model, {"format": FORMAT, "version": str(VERSION)})
+    return model.SerializeToString()
+
+
+def with_constants(exported: bytes, constants: NetworkConstants) -> bytes:
+    """The finished file, which states its format."""
+    model = onnx.load_from_string(exported)
+    onnx.helper.set_model_props(model, metadata(constants))
     return model.SerializeToString()
 
 

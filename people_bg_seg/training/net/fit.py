@@ -18,7 +18,8 @@ from people_bg_seg.training.net.examples import Example
 from people_bg_seg.training.net.loss import box_loss, mask_loss
 from people_bg_seg.training.net.optimiser import Optimiser
 
-_BOX_WEIGHT = 0.1
+_BOX_WEIGHT = 0.15
+_COARSE_PASS_WEIGHT = 0.25
 _WARM_UP_STEPS = 200
 _DECAY_SHARE = 0.85
 _SAVE_EVERY_S = 60
@@ -69,11 +70,9 @@ def fit(
     net.train()
     saved_at, history = time.monotonic(), []
     for step, loaded in zip(steps, loader, strict=True):
-        batch = Batch(*(tensor.to(device) for tensor in loaded))
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
-            logits, boxes = net(normalised(batch.images))
-        losses = torch.stack([mask_loss(logits.float(), batch), box_loss(boxes.float(), batch)])
-        (losses[0] + _BOX_WEIGHT * losses[1]).backward()
+        losses, coarse_losses = (_losses(net, batch, device, half=half) for batch in loaded)
+        both = losses + _COARSE_PASS_WEIGHT * coarse_losses
+        (both[0] + _BOX_WEIGHT * both[1]).backward()
         if not nn.utils.clip_grad_norm_(net.parameters(), 5.0).isfinite():
             raise InputError(f"training diverged at step {step}; lower --learning-rate")
         optimiser.step(schedule.rate(step))
@@ -85,6 +84,14 @@ def fit(
             report(f"step {step + 1} of {schedule.steps}: mask loss {mask:.3f}, box loss {box:.3f}, {rate:.1f} steps/s")
             saved_at, history = time.monotonic(), []
     net.cpu().eval()
+
+
+def _losses(net: PersonNet, batch: Batch, device: torch.device, *, half: bool) -> torch.Tensor:
+    """The mask's and the boxes'."""
+    batch = Batch(*(tensor.to(device) for tensor in batch))
+    with torch.autocast(device.type, torch.bfloat16, enabled=half):
+        logits, boxes = net(normalised(batch.images))
+    return torch.stack([mask_loss(logits.float(), batch), box_loss(boxes.float(), batch)])
 
 
 def _has_bfloat16(device: torch.device) -> bool:

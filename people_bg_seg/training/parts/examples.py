@@ -24,7 +24,7 @@ _NEGATIVES_PER_LEVEL = 4
 
 
 @dataclass(frozen=True)
-class Backdrop:
+class NegativeImage:
     """An image to mine for negatives, and the people in it to avoid."""
 
     image: Pixels
@@ -52,16 +52,16 @@ def positive(detector: PartDetector, layout: Layout, pedestrian: Pedestrian) -> 
 
 
 def hard_negatives(
-    detector: PartDetector, layout: Layout, floor: float, backdrop: Backdrop, seed: int
+    detector: PartDetector, layout: Layout, floor: float, negative_image: NegativeImage, seed: int
 ) -> list[Examples]:
     """The highest-scoring windows above `floor` that hold no person. Each seed scans other scales."""
     random = np.random.default_rng(seed)
     found = []
-    height = backdrop.image.shape[0]
-    for level in detector.levels(backdrop.image, random.uniform(55, 90), max(90, height)):
+    height = negative_image.image.shape[0]
+    for level in detector.levels(negative_image.image, random.uniform(55, 90), max(90, height)):
         totals = detector.totals(level)
         windows = np.nonzero(totals > floor)
-        clear = clear_of_people(detector.model, level, windows, backdrop)
+        clear = clear_of_people(detector.model, level, windows, negative_image)
         # The noise breaks ties, so an untrained model draws windows at random.
         scores = (totals[windows] + random.uniform(0, 1e-3, len(clear)))[clear]
         chosen = np.flatnonzero(clear)[np.argsort(-scores)[:_NEGATIVES_PER_LEVEL]]
@@ -70,10 +70,12 @@ def hard_negatives(
     return found
 
 
-def clear_of_people(model: PartModel, level: PyramidLevel, windows: Windows, backdrop: Backdrop) -> NDArray[np.bool_]:
+def clear_of_people(
+    model: PartModel, level: PyramidLevel, windows: Windows, negative_image: NegativeImage
+) -> NDArray[np.bool_]:
     boxes = window_boxes(model, level.cell_px, windows)
     clear = np.ones(len(boxes), bool)
-    for person in backdrop.boxes:
+    for person in negative_image.boxes:
         clear &= intersections(boxes, person) < _MAX_PERSON_SHARE * areas(boxes)
     return clear
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from people_bg_seg.detectors.parts.detector import PartDetector
 from people_bg_seg.detectors.parts.model import PartModel
 from people_bg_seg.errors import InputError
-from people_bg_seg.training.parts.examples import Backdrop, Examples, hard_negatives, positive
+from people_bg_seg.training.parts.examples import Examples, NegativeImage, hard_negatives, positive
 from people_bg_seg.training.parts.layout import WINDOW, Layout
 from people_bg_seg.training.parts.pedestrians import Pedestrian
 from people_bg_seg.training.parts.svm import fit_svm, svm_scores
@@ -25,7 +25,7 @@ _MINE_ABOVE, _KEEP_ABOVE = -1.02, -1.1
 
 def train_part_model(
     pedestrians: list[Pedestrian],
-    backdrops: list[Backdrop],
+    negative_images: list[NegativeImage],
     rounds: int,
     pool: Executor,
     random: np.random.Generator,
@@ -50,7 +50,7 @@ def train_part_model(
             _face_one_way(layout, positives)
         # With no negatives in hand, take the best windows even outside the margin.
         floor = _MINE_ABOVE if len(negatives) else -np.inf
-        mined, images = _mine(partial(hard_negatives, detector, layout, floor), backdrops, pool, random)
+        mined, images = _mine(partial(hard_negatives, detector, layout, floor), negative_images, pool, random)
         negatives = np.concatenate([negatives, *mined])
         if not len(negatives):
             raise InputError("the data set has no room between its people to take negative windows from")
@@ -70,18 +70,18 @@ def train_part_model(
 
 
 def _mine(
-    search: Callable[[Backdrop, int], list[Examples]],
-    backdrops: list[Backdrop],
+    search: Callable[[NegativeImage, int], list[Examples]],
+    negative_images: list[NegativeImage],
     pool: Executor,
     random: np.random.Generator,
 ) -> tuple[list[Examples], int]:
     """Hard negatives from shuffled images, until there are enough, and how many images that took."""
     mined: list[Examples] = []
     images = 0
-    order: NDArray[np.int64] = random.permutation(len(backdrops))
+    order: NDArray[np.int64] = random.permutation(len(negative_images))
     for batch in np.array_split(order, max(1, len(order) // 50)):
         seeds = random.integers(2**32, size=len(batch))
-        for found in pool.map(search, [backdrops[i] for i in batch], seeds):
+        for found in pool.map(search, [negative_images[i] for i in batch], seeds):
             mined += found
         images += len(batch)
         if sum(map(len, mined)) >= _MAX_NEW_NEGATIVES:

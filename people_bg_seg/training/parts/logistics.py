@@ -12,7 +12,7 @@ from people_bg_seg.detectors.parts.search import SearchRange
 from people_bg_seg.detectors.parts.windows import detect
 from people_bg_seg.imaging.arrays import Floats
 from people_bg_seg.imaging.boxes import overlaps
-from people_bg_seg.training.parts.examples import Backdrop, best_window, clear_of_people
+from people_bg_seg.training.parts.examples import NegativeImage, best_window, clear_of_people
 from people_bg_seg.training.parts.pedestrians import Pedestrian
 
 _WINDOWS_PER_LEVEL = 10
@@ -35,7 +35,10 @@ def fit_logistic(positives: NDArray[Any], negatives: NDArray[Any]) -> Floats:
 
 
 def sample_member_scores(
-    detector: PartDetector, pedestrians: list[Pedestrian], backdrops: list[Backdrop], random: np.random.Generator
+    detector: PartDetector,
+    pedestrians: list[Pedestrian],
+    negative_images: list[NegativeImage],
+    random: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """(windows, C, P + 1) scores on people, and on random windows without any.
 
@@ -46,31 +49,31 @@ def sample_member_scores(
         if found := best_window(detector, pedestrian):
             level, (_, ys, xs) = found
             positives.append(detector.member_scores(level)[..., ys, xs])
-    for backdrop in backdrops:
-        search = SearchRange.plan(backdrop.image.shape)
-        for level in detector.levels(backdrop.image, search.min_person, search.max_person):
+    for negative_image in negative_images:
+        search = SearchRange.plan(negative_image.image.shape)
+        for level in detector.levels(negative_image.image, search.min_person, search.max_person):
             members = detector.member_scores(level)
             windows = tuple(random.integers(members.shape[axis], size=_WINDOWS_PER_LEVEL) for axis in (0, 2, 3))
-            clear = clear_of_people(detector.model, level, windows, backdrop)
+            clear = clear_of_people(detector.model, level, windows, negative_image)
             negatives.append(members[..., windows[1][clear], windows[2][clear]])
     return np.concatenate(positives, axis=2).transpose(2, 0, 1), np.concatenate(negatives, axis=2).transpose(2, 0, 1)
 
 
 def fit_member_logistics(members: NDArray[np.bool_], positives: Floats, negatives: Floats) -> Floats:
-    """(C, V, 2), for voters whose `members` are (C, V, P + 1)."""
+    """(C, V, 2), for groups whose `members` are (C, V, P + 1)."""
     on_people, elsewhere = (np.einsum("ncm,cvm->cvn", scores, members) for scores in (positives, negatives))
     return np.array([list(map(fit_logistic, *pair)) for pair in zip(on_people, elsewhere, strict=True)])
 
 
-def fit_detection_logistic(detector: PartDetector, backdrops: list[Backdrop]) -> Floats:
+def fit_detection_logistic(detector: PartDetector, negative_images: list[NegativeImage]) -> Floats:
     """From the whole model's score to the chance that a box matches a labelled person."""
     right, wrong = [], []
-    for backdrop in backdrops:
-        search = SearchRange.plan(backdrop.image.shape)
-        levels = detector.levels(backdrop.image, search.min_person, search.max_person)
+    for negative_image in negative_images:
+        search = SearchRange.plan(negative_image.image.shape)
+        levels = detector.levels(negative_image.image, search.min_person, search.max_person)
         totals = [(level.cell_px, detector.totals(level)) for level in levels]
         for box, score in zip(*detect(detector.model, totals, _LOWEST_DETECTION), strict=True):
-            overlap = overlaps(backdrop.boxes, box).max(initial=0)
+            overlap = overlaps(negative_image.boxes, box).max(initial=0)
             if overlap >= 0.5:
                 right.append(score)
             elif overlap < 0.1:  # a box in between is on a person, if badly placed

@@ -32,7 +32,7 @@ from people_bg_seg.io.folders import files_below
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
 from people_bg_seg.training.held_out import split_held_out
-from people_bg_seg.training.parts.examples import Backdrop
+from people_bg_seg.training.parts.examples import NegativeImage
 from people_bg_seg.training.parts.latent_svm import ROOT_ROUNDS, train_part_model
 from people_bg_seg.training.parts.logistics import fit_detection_logistic, fit_member_logistics, sample_member_scores
 from people_bg_seg.training.parts.pedestrians import (
@@ -41,11 +41,11 @@ from people_bg_seg.training.parts.pedestrians import (
     pedestrian_from_crop,
     pedestrians_in,
 )
-from people_bg_seg.training.parts.silhouettes import Trial, mean_silhouette, tune_groups
+from people_bg_seg.training.parts.silhouettes import TuningImage, mean_silhouette, tune_groups
 
 LEAK = 0.01
 MIN_PEDESTRIANS = 10
-_MAX_PEOPLE_IN_BACKDROP = 9  # data sets stop labelling in crowds
+_MAX_PEOPLE_TO_AVOID = 9  # data sets stop labelling in crowds
 _MAX_TRIALS = 700
 
 
@@ -67,9 +67,9 @@ class PartsRecipe:
 
 
 @dataclass
-class Material:
+class TrainingSet:
     pedestrians: list[Pedestrian] = field(default_factory=list)
-    backdrops: list[Backdrop] = field(default_factory=list)
+    negative_images: list[NegativeImage] = field(default_factory=list)
     with_pedestrians: list[Sample] = field(default_factory=list)
 
 
@@ -79,60 +79,62 @@ def train_parts(recipe: PartsRecipe, report: Callable[[str], None]) -> tuple[Par
     if not held_out:
         raise InputError(f"{recipe.calibration or recipe.dataset}: no upright person is left to set thresholds on")
     initial = load_model(recipe.init)[0] if recipe.init else None
-    material = gather(samples, recipe)
-    report(f"{len(material.pedestrians)} pedestrians; {len(material.backdrops)} images to take negatives from")
+    gathered = gather(samples, recipe)
+    report(f"{len(gathered.pedestrians)} pedestrians; {len(gathered.negative_images)} images to take negatives from")
 
     random = np.random.default_rng(recipe.seed)
     cv2.setNumThreads(1)
     with threadpool_limits(1), ThreadPoolExecutor(recipe.threads) as pool:
         parts = initial or train_part_model(
-            material.pedestrians, material.backdrops, recipe.rounds, pool, random, report
+            gathered.pedestrians, gathered.negative_images, recipe.rounds, pool, random, report
         )
-        mask, auc = fit_mask_model(parts, material, recipe.tuning_steps, pool, random)
+        mask, auc = fit_mask_model(parts, gathered, recipe.tuning_steps, pool, random)
     report(f"DEBP-P's AUC at penalty 10 on the training pedestrians: {auc:.3f}")
     thresholds = _thresholds(parts, mask, held_out, recipe.threads)
     report(f"thresholds set at {LEAK:.0%} leak on {len(held_out)} images")
     return parts, dataclasses.replace(mask, thresholds=thresholds)
 
 
-def gather(samples: list[Sample], recipe: PartsRecipe) -> Material:
-    material = Material()
+def gather(samples: list[Sample], recipe: PartsRecipe) -> TrainingSet:
+    gathered = TrainingSet()
     for sample in samples:
         scene = sample.load()
-        material.pedestrians += pedestrians_in(scene)
-        if len(scene.people) <= _MAX_PEOPLE_IN_BACKDROP:
-            material.backdrops.append(Backdrop(scene.image, np.array([p.box for p in scene.people]).reshape(-1, 4)))
+        gathered.pedestrians += pedestrians_in(scene)
+        if len(scene.people) <= _MAX_PEOPLE_TO_AVOID:
+            gathered.negative_images.append(
+                NegativeImage(scene.image, np.array([p.box for p in scene.people]).reshape(-1, 4))
+            )
             if all(mask.any() for mask in pedestrian_classes(scene)):
-                material.with_pedestrians.append(sample)
-    if len(material.pedestrians) < MIN_PEDESTRIANS or not material.with_pedestrians:
+                gathered.with_pedestrians.append(sample)
+    if len(gathered.pedestrians) < MIN_PEDESTRIANS or not gathered.with_pedestrians:
         raise InputError(
             f"{recipe.dataset}: training needs {MIN_PEDESTRIANS} whole, upright people, some a quarter of their "
-            f"image tall, in images of at most {_MAX_PEOPLE_IN_BACKDROP} people; found {len(material.pedestrians)}"
+            f"image tall, in images of at most {_MAX_PEOPLE_TO_AVOID} people; found {len(gathered.pedestrians)}"
         )
     if recipe.crops:
         if not (paths := files_below(recipe.crops, IMAGE_SUFFIXES)):
             raise InputError(f"{recipe.crops}: not a folder of images")
-        material.pedestrians += [pedestrian_from_crop(read_image(path)) for path in paths]
-    return material
+        gathered.pedestrians += [pedestrian_from_crop(read_image(path)) for path in paths]
+    return gathered
 
 
 def fit_mask_model(
-    parts: PartModel, material: Material, steps: int, pool: Executor, random: np.random.Generator
+    parts: PartModel, gathered: TrainingSet, steps: int, pool: Executor, random: np.random.Generator
 ) -> tuple[MaskModel, float]:
     detector, groups = PartDetector(parts), groups_by_height(parts)
-    scores = sample_member_scores(detector, material.pedestrians, material.backdrops, random)
-    silhouette = mean_silhouette(detector, material.pedestrians)
+    scores = sample_member_scores(detector, gathered.pedestrians, gathered.negative_images, random)
+    silhouette = mean_silhouette(detector, gathered.pedestrians)
     start = MaskModel(
         groups=groups,
-        whole_logistic=fit_detection_logistic(detector, material.backdrops),
+        whole_logistic=fit_detection_logistic(detector, gathered.negative_images),
         part_logistics=fit_member_logistics(single_parts(parts), *scores),
         group_logistics=fit_member_logistics(groups, *scores),
         silhouette=silhouette,
         group_silhouettes=np.array([silhouette] * len(GROUPS)),
         thresholds=np.zeros(THRESHOLD_SHAPE, np.float32),
     )
-    chosen = random.permutation(len(material.with_pedestrians))[:_MAX_TRIALS]
-    trials = [Trial.of(detector, material.with_pedestrians[i].load(), random) for i in chosen]
+    chosen = random.permutation(len(gathered.with_pedestrians))[:_MAX_TRIALS]
+    trials = [TuningImage.of(detector, gathered.with_pedestrians[i].load(), random) for i in chosen]
     return tune_groups(parts, start, trials, steps, pool)
 
 

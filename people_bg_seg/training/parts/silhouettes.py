@@ -45,7 +45,7 @@ def mean_silhouette(detector: PartDetector, pedestrians: list[Pedestrian]) -> Fl
 
 
 @dataclass(frozen=True)
-class Trial:
+class TuningImage:
     """A scanned scene, and some pixels of each class, as (ys, xs)."""
 
     levels: list[PyramidLevel]
@@ -54,7 +54,7 @@ class Trial:
     background: tuple[NDArray[np.intp], ...]
 
     @classmethod
-    def of(cls, detector: PartDetector, scene: Scene, random: np.random.Generator) -> "Trial":
+    def of(cls, detector: PartDetector, scene: Scene, random: np.random.Generator) -> "TuningImage":
         search = SearchRange.plan(scene.image.shape)
         levels = detector.levels(scene.image, search.min_person, search.max_person)
         person, background = (
@@ -64,19 +64,21 @@ class Trial:
         return cls([level.without_features() for level in levels], search, person, background)
 
     def confidences(self, mapper: ConfidenceMapper) -> tuple[Floats, Floats]:
-        levels = mapper.finish(mapper.gather(self.levels, self.search), self.search)
+        levels = mapper.enlarged(mapper.cleaned(mapper.gather(self.levels, self.search), self.search), self.search)
         return CONFIDENCE_OF_LEVEL[levels[self.person]], CONFIDENCE_OF_LEVEL[levels[self.background]]
 
 
 def tune_groups(
-    parts: PartModel, start: MaskModel, trials: list[Trial], attempts: int, pool: Executor
+    parts: PartModel, start: MaskModel, trials: list[TuningImage], attempts: int, pool: Executor
 ) -> tuple[MaskModel, float]:
     """SearchRange for the knobs of `_shaped` that give DEBP-P its best penalised AUC, and return that AUC too."""
 
     def loss(knobs: NDArray[np.float64]) -> float:
         mapper = ConfidenceMapper(Method.DEBP_P, Extension.SILHOUETTE, parts, _shaped(parts, start, knobs))
         curve = Curve()
-        curve.add(*map(np.concatenate, zip(*pool.map(partial(Trial.confidences, mapper=mapper), trials), strict=True)))
+        curve.add(
+            *map(np.concatenate, zip(*pool.map(partial(TuningImage.confidences, mapper=mapper), trials), strict=True))
+        )
         return -curve.auc(_PENALTY)
 
     origin = np.zeros(3 * len(GROUPS) + 2)

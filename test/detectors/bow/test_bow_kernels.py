@@ -7,7 +7,7 @@ from people_bg_seg.detectors.bow.colours import MODE_SIZES, mode_filtered
 from people_bg_seg.detectors.bow.descriptors import BIN_SIZES_PX, UNIT, describe
 from people_bg_seg.detectors.bow.regions import Regions, connected
 from people_bg_seg.detectors.bow.search import best_connected_set
-from people_bg_seg.detectors.bow.words import NO_WORD, Vocabulary
+from people_bg_seg.detectors.bow.words import NO_WORD, VisualWords
 
 from naive import bow as naive
 from support import photograph
@@ -44,7 +44,7 @@ def test_each_descriptor_gets_exactly_its_nearest_word(words, count):
     descriptors[1], descriptors[2] = 0, 127
     expected = cdist(descriptors, vocabulary, "sqeuclidean").argmin(axis=1)
     expected[1] = NO_WORD
-    assert np.array_equal(Vocabulary(vocabulary).assign(descriptors), expected)
+    assert np.array_equal(VisualWords(vocabulary).assign(descriptors), expected)
 
 
 @pytest.mark.parametrize("size", MODE_SIZES)

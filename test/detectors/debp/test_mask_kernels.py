@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from people_bg_seg.detectors.debp.cleanup import clean, open_by_area
-from people_bg_seg.detectors.debp.extension import Painter
+from people_bg_seg.detectors.debp.extension import ExtensionMapper
 from people_bg_seg.detectors.debp.model_file import load_model
-from people_bg_seg.detectors.debp.variants import voters_for
+from people_bg_seg.detectors.debp.variants import part_groups_for
 from people_bg_seg.detectors.parts.detector import PartDetector
 from people_bg_seg.imaging.levels import CONFIDENCE_OF_LEVEL
 from people_bg_seg.settings import Extension
@@ -23,15 +23,15 @@ def test_votes_and_stamps_match_their_twin(method, extension):
     # The packaged silhouettes are symmetric, which would hide a flipped stamp.
     lopsided = np.linspace(0.1, 1, mask.silhouette.shape[1], dtype=np.float32)
     mask = dataclasses.replace(mask, group_silhouettes=mask.group_silhouettes * lopsided)
-    detector, voters = PartDetector(parts), voters_for(method, extension, parts, mask)
+    detector, groups = PartDetector(parts), part_groups_for(method, extension, parts, mask)
     (level,) = detector.levels(street([(60, 70, 96)], (168, 136))[0], 96, 96)
-    ours = CONFIDENCE_OF_LEVEL[Painter(voters, parts.padding).paint(level, 17, 21)]
-    expected = naive.paint(detector.member_scores(level), voters, parts.padding, 17, 21)
-    compared = np.s_[:] if voters.extended else np.s_[:, 7:-7]
+    ours = CONFIDENCE_OF_LEVEL[ExtensionMapper(groups, parts.padding).paint(level, 17, 21)]
+    expected = naive.paint(detector.member_scores(level), groups, parts.padding, 17, 21)
+    compared = np.s_[:] if groups.extended else np.s_[:, 7:-7]
     error = np.log2(ours / np.maximum(expected, CONFIDENCE_OF_LEVEL[0]))[compared]
     # Without extension, windows also speak for the border next to them, which can only raise a cell.
     assert error.min() > -0.08
-    assert (error.max() if voters.extended else np.median(error)) < 0.08
+    assert (error.max() if groups.extended else np.median(error)) < 0.08
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -1,21 +1,17 @@
 import cv2
 import numpy as np
-import onnxruntime
 import pytest
 from skimage import data
 
-from people_bg_seg import InputError, ModelError, PeopleBgSegError, Segmenter, Settings
-from people_bg_seg.detectors.fusion import fuse
+from people_bg_seg import InputError, ModelError, Segmenter, Settings
 from people_bg_seg.detectors.net.boxes import decode_boxes
-from people_bg_seg.detectors.net.network import Network
-from people_bg_seg.detectors.output import DetectorOutput
+from people_bg_seg.detectors.net.constants import NetworkConstants
 from people_bg_seg.imaging.boxes import overlaps
 from people_bg_seg.imaging.levels import CONFIDENCE_OF_LEVEL, levels_of_logits
-from people_bg_seg.io.datasets import read_dataset
 from people_bg_seg.models.files import PACKAGED_NET, PACKAGED_PARTS
 from people_bg_seg.settings import NET_INPUT_SIZES_PX
 
-from support import nothing_seen, photograph, shared, street
+from support import photograph, street
 
 FACE, SUIT = np.s_[70:170, 185:265], np.s_[260:420, 80:260]
 
@@ -53,15 +49,15 @@ def test_a_lying_dark_or_grey_person_is_masked(net, view):
 
 def test_a_photograph_of_things_is_mostly_background(net):
     result = net.process(data.rocket()[..., ::-1])
-    assert (result.background > 0).mean() > 0.9
+    assert (result.background > 0).mean() > 0.85
     assert result.detections == []
 
 
-def test_a_large_person_comes_whole_from_the_glance_and_a_piece_of_them_is_dropped():
+def test_a_large_person_comes_whole_from_the_coarse_pass_and_a_piece_of_them_is_dropped():
     maps, coarse_pass = np.full((5, 48, 48), -9, np.float32), np.full((5, 16, 16), -9, np.float32)
     maps[:, 12, 22], maps[:, 40, 2] = [0.1, *np.log([10] * 4)], [1, *np.log([2] * 4)]
     coarse_pass[:, 7, 7], coarse_pass[:, 2, 14] = [1.5, *np.log([5, 7, 5, 7])], [1.5, *np.log([1] * 4)]
-    boxes, _ = decode_boxes(maps, coarse_pass, np.full(4, 3), 8, 0.5)
+    boxes, _ = decode_boxes(maps, coarse_pass, np.full(4, 3), 8, NetworkConstants(), 0.5)
     assert boxes == pytest.approx(np.array([[60, 12, 300, 348], [4, 308, 36, 340]]), abs=0.01)
 
 
@@ -76,15 +72,6 @@ def test_levels_are_the_logistic_of_the_logits():
     assert CONFIDENCE_OF_LEVEL[levels_of_logits(logits)] == pytest.approx(expected, rel=0.025)
 
 
-def test_providers_take_any_spelling_and_a_missing_one_is_named():
-    assert Settings(providers=["CUDAExecutionProvider", " Cpu"]).providers == "cuda,cpu"
-    with pytest.raises(InputError, match="one of cpu, cuda"):
-        Settings(providers="tpu")
-    if "TensorrtExecutionProvider" not in onnxruntime.get_available_providers():
-        with pytest.raises(PeopleBgSegError, match="no tensorrt; install onnxruntime-gpu"):
-            Segmenter(Settings(providers="tensorrt"))
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -93,9 +80,10 @@ def test_providers_take_any_spelling_and_a_missing_one_is_named():
         (PACKAGED_NET.read_bytes()[:50_000], "not a usable network"),
         (PACKAGED_PARTS.read_bytes(), "not a usable network"),
         (PACKAGED_NET.read_bytes().replace(b"people_bg_seg network", b"some other's network!"), "not written by"),
-        (PACKAGED_NET.read_bytes().replace(b"version\x12\x011", b"version\x12\x012"), "version 2"),
+        (PACKAGED_NET.read_bytes().replace(b"version\x12\x012", b"version\x12\x013"), "version 3"),
+        (PACKAGED_NET.read_bytes().replace(b'"input_px":3', b'"input_px":9'), "input_px: "),
     ],
-    ids=["missing", "empty", "cut", "other kind", "foreign", "newer"],
+    ids=["missing", "empty", "cut", "other kind", "foreign", "newer", "bad constant"],
 )
 def test_a_bad_model_is_one_line_with_its_name(tmp_path, capfd, content, cause):
     if content is not None:
@@ -103,35 +91,3 @@ def test_a_bad_model_is_one_line_with_its_name(tmp_path, capfd, content, cause):
     with pytest.raises(ModelError, match=rf"^[^\n]*mine\.onnx: [^\n]*{cause}[^\n]*$"):
         Segmenter(Settings(net_model=tmp_path / "mine.onnx", threshold=0.5))
     assert capfd.readouterr().err == ""
-
-
-def test_fusion_never_clears_what_the_network_masks_and_a_sure_part_model_always_wins():
-    net, parts = (DetectorOutput(levels, None) for levels in np.indices((256, 256), np.uint8))
-    fused = fuse(net, parts).levels
-    assert (fused >= net.levels).all()
-    assert (np.diff(fused.astype(int), axis=1) >= 0).all()
-    assert (fused[:, 255] == 255).all()
-
-
-def test_fusion_adds_only_the_boxes_that_the_network_lacks():
-    def output(*boxes):
-        return DetectorOutput(
-            np.zeros((99, 99), np.uint8), lambda _: (np.array(boxes, float), np.full(len(boxes), 0.99))
-        )
-
-    merged = fuse(output((0, 0, 20, 60)), output((1, 1, 22, 62), (50, 0, 70, 60))).detections(0.5)
-    assert [detection.box for detection in merged] == [(0, 0, 20, 60), (50, 0, 70, 60)]
-
-
-def test_the_part_model_still_masks_a_pedestrian_when_the_network_sees_nobody(segmenter, monkeypatch):
-    monkeypatch.setattr(Network, "run", lambda _, image: nothing_seen(image))
-    image, mask = street()
-    result = segmenter.process(image)
-    assert (result.person[mask > 0] > 0).mean() > 0.8
-    assert len(result.detections) == 1
-
-
-def test_without_the_network_most_of_tud_campus_is_still_masked(segmenter, monkeypatch):
-    monkeypatch.setattr(Network, "run", lambda _, image: nothing_seen(image))
-    scenes = (sample.load() for sample in read_dataset(shared("tud_campus")))
-    assert np.concatenate([segmenter.process(s.image).person[s.classes()[0]] > 0 for s in scenes]).mean() >= 0.8

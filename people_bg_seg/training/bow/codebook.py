@@ -15,7 +15,7 @@ VISUAL_WORDS, COLOUR_WORDS = 1000, 120
 _SAMPLES = 200_000
 
 
-def fit_lexicon(images: list[Pixels], random: np.random.Generator) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def fit_codebook(images: list[Pixels], random: np.random.Generator) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The visual words, and a table from colours to colour words."""
     descriptors, colours = [], []
     for image in images:
