@@ -9,7 +9,8 @@ import numpy as np
 from people_bg_seg.evaluation.scene_groups import SCENE_S
 from people_bg_seg.imaging.arrays import Pixels
 from people_bg_seg.imaging.drawing import bgr_copy
-from people_bg_seg.io.playlist import items_of
+from people_bg_seg.io.bags.camera import NO_DEPTH
+from people_bg_seg.io.playlist import Role, items_of
 from people_bg_seg.io.sources import OnError, Source
 
 _THUMBNAIL = 24, 18
@@ -28,9 +29,9 @@ class FramePlace:
 def frames_of(source: Source, topic: str | None, on_error: OnError) -> Iterator[tuple[int, float, Pixels]]:
     """Each readable frame, after its number and its time in the source."""
     number, seconds = 0, None
-    for item in items_of([source], on_error, (topic, None, None)):
+    for item in items_of([source], on_error, (topic, NO_DEPTH, None)):
         seconds = 0.0 if seconds is None else seconds + item.delay_s
-        if item.role == "image":
+        if item.role is Role.IMAGE:
             if item.content is not None:
                 yield number, seconds, item.content
             number += 1
