@@ -30,17 +30,20 @@ def library(frames: list[np.ndarray]) -> Row:
 
 
 def live(name: str, frames: list[np.ndarray], topics: list[str]) -> Iterator[Row]:
-    others = {}
+    sent = [messages(image=fields.image({}, frame)) for frame in frames]
     if "people_points" in topics:
-        info = {"width": VGA[0], "height": VGA[1], "k": INTRINSICS.ravel().tolist()}
-        others = {"depth": fields.image({}, World().step(0.1, 0).depth_mm), "camera_info": info}
-    sent = [messages(image=fields.image({}, frame), **others) for frame in frames]
+        info = {"header": {"frame_id": "optical"}, "width": VGA[0], "height": VGA[1], "k": INTRINSICS.ravel().tolist()}
+        depth, random = World().step(0.1, 0).depth_mm, np.random.default_rng(0)
+        for one in sent:  # without noise, it would be frozen
+            noisy = depth + random.integers(3, size=depth.shape, dtype=np.uint16)
+            one |= messages(depth=fields.image({}, noisy), camera_info=info)
+            one["image"].header.frame_id = "optical"
     with running(topics) as rig:
         if topics == [MASK] and frames[0].shape[1::-1] == VGA:
             yield "no camera", "", "", "", f"{rig.cpu_share(lambda: rig.spin(5)):.1%}"
         rig.stream(sent, RATE_HZ, RATE_HZ)
         share = rig.cpu_share(lambda: rig.stream(sent, FRAMES, RATE_HZ))
-        for topic in (topic for topic in (MASK, "bow_detections", "people_points") if topic in topics):
+        for topic in (topic for topic in (MASK, "bow_detections", "people_points", "people_scan") if topic in topics):
             median, p99 = 1000 * np.percentile(rig.latencies[topic] or [np.nan], [50, 99])
             figures = f"{RATE_HZ * len(rig.latencies[topic]) / FRAMES:.1f}", f"{median:.1f}", f"{p99:.1f}"
             yield (name, *figures, f"{share:.0%}") if topic == MASK else (f"  {topic}", *figures)

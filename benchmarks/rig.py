@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import psutil
 
 from people_bg_seg.ros.processes import child, keep_dds_on_loopback
@@ -18,8 +19,10 @@ import rclpy  # noqa: E402
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 from rclpy.node import Node  # noqa: E402
 
-from people_bg_seg.messages.topics import IMAGE, INFO, TOPICS  # noqa: E402
+from people_bg_seg.messages.fields import transforms  # noqa: E402
+from people_bg_seg.messages.topics import IMAGE, INFO, TF, TOPICS  # noqa: E402
 from people_bg_seg.ros.messages import build, message_class  # noqa: E402
+from people_bg_seg.ros.outputs import LATCHED  # noqa: E402
 
 _STAMP = struct.Struct("<4xiI")  # the start of any serialised message with a header
 KINDS = {"image": IMAGE, "depth": IMAGE, "camera_info": INFO}
@@ -30,6 +33,10 @@ class Rig(Node):
         super().__init__("rig", namespace=f"/bench_{os.getpid()}_{time.monotonic_ns()}")
         self.latencies: dict[str, list[float]] = defaultdict(list)
         self.senders = {name: self.create_publisher(message_class(kind), name, 5) for name, kind in KINDS.items()}
+        mount = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 1], [0, 0, 0, 1.0]])
+        links = [("odom", "base_footprint", np.eye(4)), ("base_footprint", "optical", mount)]
+        if "people_scan" in topics:
+            self.create_publisher(message_class(TF), "/tf_static", LATCHED).publish(build(TF, transforms(0, links)))
         for name in topics:
             # Raw, so that our own decoding takes no time from the node.
             self.create_subscription(

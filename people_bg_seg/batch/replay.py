@@ -18,7 +18,7 @@ from people_bg_seg.messages import fields
 from people_bg_seg.messages.camera_info import CameraInfos
 from people_bg_seg.messages.frames import Frame
 from people_bg_seg.messages.health import Health
-from people_bg_seg.messages.pipeline import Pipeline
+from people_bg_seg.messages.pipeline import TF_START_S, Pipeline
 from people_bg_seg.messages.topics import LABEL_INFO, TF, TOPICS, Need, Stage, names_in
 from people_bg_seg.segmenter import Segmenter
 
@@ -52,6 +52,7 @@ class Replay:
         for entry in self._bag.entries(self._topics.all):
             self._first_ns = self._first_ns or entry.time_ns
             self._now = (entry.time_ns - self._first_ns) / 1e9
+            self._pipeline.tf_is_starting = bool(self._topics.tf) and self._now < TF_START_S
             self._take(entry)
             if entry.topic not in self._topics.tf:
                 self._pipeline.tick(self._now)

@@ -10,7 +10,7 @@ from skimage import data
 
 from people_bg_seg.io.outputs import write_image
 
-_SIZE, _BACKDROP = (640, 480), (170, 170, 170)
+_SIZE = 640, 480
 
 
 def sample_clip(frames: int) -> Iterator[NDArray[np.uint8]]:
@@ -18,10 +18,10 @@ def sample_clip(frames: int) -> Iterator[NDArray[np.uint8]]:
     photographs = cv2.cvtColor(data.camera(), cv2.COLOR_GRAY2BGR), cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2BGR)
     for moment in np.linspace(0, 2, frames, endpoint=False):
         progress = moment % 1
-        zoom = 0.85 + 0.1 * progress
-        centre = np.array([260 + 120 * progress, 480 - 256 * zoom])
+        zoom = 1.4 + 0.1 * progress
+        centre = np.array([300 + 40 * progress, 256 * zoom - 10])
         warp = np.column_stack([np.eye(2) * zoom, centre - 256 * zoom])
-        yield cv2.warpAffine(photographs[int(moment)], warp, _SIZE, borderValue=_BACKDROP)
+        yield cv2.warpAffine(photographs[int(moment)], warp, _SIZE)
 
 
 def write_sample_clip(folder: Path, frames: int) -> Path:

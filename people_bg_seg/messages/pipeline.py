@@ -21,6 +21,7 @@ from people_bg_seg.messages.topics import Need, Stage, messages_for, needs_of
 from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import Settings
 
+TF_START_S = 1.0
 _TRANSFORM_PATIENCE_S = 0.15  # a pose is often published a little after the image of the same moment
 _UNPAIRED = Problem(
     Fault.DEPTH_UNPAIRED,
@@ -56,6 +57,7 @@ class Pipeline:
         self.segmenter, self.infos, self.transforms = segmenter, infos, TransformBuffer()
         self.senders = SenderCheck(infos.image_topic)
         self.uses_depth = False  # from the first depth image on, people are never placed without one
+        self.tf_is_starting = False  # there are transforms, but they may not all have come yet
         self._destination, self._health = destination, health
         self._reader, self._locator = FrameReader(infos.image_topic, health), Locator(infos, self.transforms, health)
         self._lock = threading.RLock()  # over everything below
@@ -146,16 +148,19 @@ class Pipeline:
     def _release(self, now: float) -> None:
         while self._awaiting_pose:
             frame, depth, since = self._awaiting_pose[0]
-            if now - since < _TRANSFORM_PATIENCE_S and self._pose_is_due(frame):
+            if self._awaits_pose(frame, now - since):
                 return
             self._awaiting_pose.popleft()
             self._destination.schedule(Stage.DEPTH, partial(self._locate, frame, depth))
 
-    def _pose_is_due(self, frame: Frame) -> bool:
-        """The scan must not wait for odometry that only the tracks need."""
+    def _awaits_pose(self, frame: Frame, waited_s: float) -> bool:
         settings, needs = self.segmenter.settings, needs_of(self._destination.wanted(Stage.DEPTH))
-        target = settings.fixed_frame if needs & (Need.TRACKS | Need.MARKERS) else settings.base_frame
-        return self.transforms.is_due(frame_name(target), frame_name(frame.header["frame_id"]), frame.stamp)
+        # The scan must not wait for odometry that only the tracks need.
+        target = frame_name(settings.fixed_frame if needs & (Need.TRACKS | Need.MARKERS) else settings.base_frame)
+        source = frame_name(frame.header["frame_id"])
+        if self.tf_is_starting and not self.transforms.connects(target, source):
+            return waited_s < TF_START_S  # or a body frame would pass for an optical one
+        return waited_s < _TRANSFORM_PATIENCE_S and self.transforms.is_due(target, source, frame.stamp)
 
     def _bow(self, frame: Frame) -> None:
         wanted = self._destination.wanted(Stage.BOW) - (set() if self.segmenter.settings.bow else {"bow_detections"})

@@ -13,7 +13,7 @@ from people_bg_seg.messages.camera_info import CameraInfos, info_topic_beside
 from people_bg_seg.messages.fields import Fields
 from people_bg_seg.messages.frames import Frame
 from people_bg_seg.messages.health import STALL_S, Health, Status
-from people_bg_seg.messages.pipeline import Pipeline
+from people_bg_seg.messages.pipeline import TF_START_S, Pipeline
 from people_bg_seg.messages.topics import TF, Need, Stage, needs_of
 from people_bg_seg.ros.messages import message_class
 from people_bg_seg.ros.outputs import Outputs
@@ -23,7 +23,7 @@ from people_bg_seg.ros.worker import Worker
 from people_bg_seg.segmenter import Segmenter
 
 _TF_QUEUE = 100
-_NICENESS = {Stage.MASK: 0, Stage.DEPTH: 7, Stage.BOW: 14}
+_NICENESS = {Stage.MASK: 0, Stage.DEPTH: 0, Stage.BOW: 14}  # a late scan stops the robot, so it does not give way
 
 
 def image_topic(node: Node, settings: NodeSettings) -> str:
@@ -59,6 +59,7 @@ class LiveStages:
         self.max_rate_hz = settings.max_rate_hz
         self._node, self._group, self._outputs, self._health = node, group, outputs, health
         self._due = 0.0
+        self._tf_topics = {False: node.resolve_topic_name("/tf"), True: node.resolve_topic_name("/tf_static")}
         self._heard_infos: dict[str, Any] = {}
         infos = CameraInfos(image_topic(node, settings), depth_topic(node, settings))
         self._colour_info_topics = _info_topics(node, "camera_info", infos.image_topic)
@@ -79,6 +80,7 @@ class LiveStages:
             ),
         ]
         self._motion: CameraSubscription | None = None
+        self._motion_since = 0.0
         if message_class(TF):
             self._subscriptions.append(self._listen_to_tf(static=True))
 
@@ -110,11 +112,13 @@ class LiveStages:
         """A busy /tf costs a share of a core in Python, so it is read only while something needs it."""
         needs = needs_of(self.wanted(Stage.DEPTH))
         if needs and not self._motion and message_class(TF):
-            self._motion = self._listen_to_tf(static=False)
+            self._motion, self._motion_since = self._listen_to_tf(static=False), time.monotonic()
         elif not needs and self._motion:
             self._motion.close()
             self._motion = None
             self.pipeline.transforms.forget_motion()
+        starting = not self._motion or time.monotonic() - self._motion_since < TF_START_S
+        self.pipeline.tf_is_starting = starting and any(map(self._node.count_publishers, self._tf_topics.values()))
         if needs & (Need.SCAN | Need.TRACKS) and not message_class(TF):
             self._health.record(Problem(Fault.NO_TF2_MSGS, "tf2_msgs is missing, so there is no scan, and no tracks"))
 
@@ -122,7 +126,7 @@ class LiveStages:
         def take(message: Any) -> None:
             self.pipeline.take_transforms(message, time.monotonic(), static=static)
 
-        topic = self._node.resolve_topic_name("/tf_static" if static else "/tf")
+        topic = self._tf_topics[static]
         return CameraSubscription(
             self._node, message_class(TF), topic, take, self._group, latched=static, depth=_TF_QUEUE
         )

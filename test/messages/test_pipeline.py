@@ -98,14 +98,14 @@ def test_a_frame_waits_for_its_own_depth_and_settles_for_a_near_one():
     assert len(run.frames) == 1
     run.take(0.2, image(1.06, PICTURE))
     run.pipeline.finish(0.3)
-    assert [frame.depth is not None and frame.depth[0, 0] for frame in run.frames] == [4001, 4001, False]
+    assert [frame.depth is not None and frame.depth.max() for frame in run.frames] == [4001, 4001, False]
 
 
 def test_without_stamps_old_depth_is_not_used_again():
     run = Recorded("background_depth")
     for n in range(8):
         run.take(n / 10, image(0, PICTURE), image(0, DEPTH + n) if n < 2 else None)
-    assert [frame.depth[0, 0] for frame in run.frames] == [4000, 4001, 4001, 4001]
+    assert [frame.depth.max() for frame in run.frames] == [4000, 4001, 4001, 4001]
 
 
 @pytest.mark.parametrize(("frame", "shift_m"), [("depth_lens", 0.08), ("lens", 0)])
@@ -196,8 +196,17 @@ def test_people_are_in_the_right_place_in_every_frame(turn):
         "odom",
         "x y z vx vy vz id score",
     )
-    assert track[[0, 1, 3, 4]] == pytest.approx([5.1, 1.4, 0, 0], abs=0.25)
+    assert track[[0, 1, 3, 4]] == pytest.approx([4.85, 1.4, 0, 0], abs=0.25)
     assert any(marker.text.startswith(f"#{track[6]:.0f} ") for marker in run.sent["markers"][-1].markers)
+
+
+def test_a_body_frame_whose_transform_comes_after_the_first_image_is_not_taken_for_optical():
+    run = Recorded("people_points")
+    run.pipeline.tf_is_starting = True
+    run.take(0, image(1, PICTURE), image(1, DEPTH))
+    assert not run.sent
+    run.pipeline.take_transforms(tf(1, ("base_footprint", "lens", pose(z=1.3))), 0.3, static=False)
+    assert middle(run)[0] == pytest.approx(1.2, abs=0.05)
 
 
 def test_without_depth_there_is_a_scan_but_no_cloud():

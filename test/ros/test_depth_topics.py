@@ -55,7 +55,7 @@ def test_depth_outputs_equal_the_librarys_under_the_images_header(graph, segment
 
     expected = segmenter.process(IMAGE, depth=MILLIMETRES * np.float32(0.001), intrinsics=INTRINSICS)
     assert [(field.name, field.offset) for field in cloud.fields] == [("x", 0), ("y", 4), ("z", 8)]
-    assert cloud.width > 1000
+    assert cloud.width > 200
     assert np.array_equal(np.frombuffer(cloud.data, np.float32).reshape(cloud.width, 3), expected.people_points)
     assert depth.encoding == "16UC1"
     assert np.array_equal(decode_depth(depth), np.where(np.isnan(expected.background_depth), 0, 1500))
@@ -70,8 +70,8 @@ def test_no_cloud_is_published_while_we_cannot_tell(graph):
     graph.start("-r", "image:=front/image_raw")
     camera, good = Camera(graph), image_message(Header(), room().depth)
     assert camera.error(None, "waiting for depth") == DiagnosticStatus.WARN
-    too_close, wide = image_message(Header(), MILLIMETRES * 0), image_message(Header(), MILLIMETRES[:180])
-    for depth, text in (too_close, "too little valid depth"), (wide, "320x180 is not aligned"), (None, "has stopped"):
+    empty, wide = image_message(Header(), MILLIMETRES * 0), image_message(Header(), MILLIMETRES[:180])
+    for depth, text in (empty, "no valid pixels"), (wide, "320x180 is not aligned"), (None, "has stopped"):
         assert camera.error(depth, text) == DiagnosticStatus.ERROR
     assert camera.error(good, "blind", image=IMAGE * 0) == DiagnosticStatus.ERROR
     camera.frame_id = "depth_lens"

@@ -31,16 +31,16 @@ class Locator:
             if depth is not None:
                 sent, metres = self._aligner.aligned(depth, frame, segmenter.settings)
                 frame = dataclasses.replace(frame, depth=sent)
+            if needs & ~Need.DEPTH:
+                try:
+                    return self._placed(segmenter, frame, metres, needs)
+                except InputError as error:
+                    title = "no people scan" if metres is None else "no people cloud"
+                    problem = self._health.record_error(error, title, Fault.BAD_CAMERA_INFO)
+            return dataclasses.replace(frame, result=segmenter.locate(frame.result, metres), cloud_problem=problem)
         except Exception as error:  # the node survives any message
             problem = self._health.record_error(error, "unusable depth", Fault.MALFORMED_DEPTH)
             return dataclasses.replace(frame, cloud_problem=problem)
-        if needs & ~Need.DEPTH:
-            try:
-                return self._placed(segmenter, frame, metres, needs)
-            except Exception as error:
-                title = "no people scan" if metres is None else "no people cloud"
-                problem = self._health.record_error(error, title, Fault.BAD_CAMERA_INFO)
-        return dataclasses.replace(frame, result=segmenter.locate(frame.result, metres, None), cloud_problem=problem)
 
     def _placed(self, segmenter: Segmenter, frame: Frame, metres: Floats | None, needs: Need) -> Frame:
         settings, name = segmenter.settings, frame_name(frame.header["frame_id"])

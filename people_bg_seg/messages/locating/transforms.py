@@ -3,6 +3,7 @@
 import bisect
 import math
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -61,6 +62,12 @@ class TransformBuffer:
         with self._lock:
             up, down = self._path(target, source)
             return np.linalg.solve(self._chained(down, stamp), self._chained(up, stamp))
+
+    def connects(self, target: str, source: str) -> bool:
+        with self._lock, suppress(InputError):
+            self._path(target, source)
+            return True
+        return False
 
     def is_due(self, target: str, source: str, stamp: float) -> bool:
         """Whether a pose that `lookup` needs is not here yet, but is about to be."""

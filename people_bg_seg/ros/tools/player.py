@@ -1,6 +1,7 @@
 """`play`: files, bags or a webcam as a ROS camera."""
 
 import time
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -21,6 +22,7 @@ from people_bg_seg.ros.runtime import StopFlag
 
 _MATCH_S = 0.3  # a subscriber learns of us a little after we learn of it
 _TOGETHER_NS, _KEPT_STAMPS = 20_000_000, 200
+_KEPT_CHECKSUMS = 64  # more frames than the test for a frozen camera looks back
 _KINDS = {Role.IMAGE: IMAGE, Role.DEPTH: IMAGE, Role.INFO: INFO, Role.DEPTH_INFO: INFO, Role.TF: TF, Role.TF_STATIC: TF}
 
 
@@ -63,6 +65,7 @@ class Player(Node):
         self._static: dict[str, Any] = {}  # by child, since a late subscriber gets only the last message
         self._random = np.random.default_rng(0)
         self._played_until: dict[Role, int] = {}  # in a bag's own time
+        self._checksums: deque[int] = deque(maxlen=_KEPT_CHECKSUMS)
         self._restamper = Restamper()
 
     def wait_for_subscriber(self) -> None:
@@ -115,7 +118,10 @@ class Player(Node):
         # A bag's first pass goes out as it was recorded, so that a camera that really froze is noticed.
         is_new = item.time_ns > self._played_until.get(item.role, 0)
         self._played_until[item.role] = max(item.time_ns, self._played_until.get(item.role, 0))
-        return build(IMAGE, fields.image({}, item.content if is_new else self._dithered(item.content)))
+        checksum = zlib.crc32(item.content[::8].tobytes())
+        repeats = not is_new and checksum in self._checksums
+        self._checksums.append(checksum)
+        return build(IMAGE, fields.image({}, self._dithered(item.content) if repeats else item.content))
 
     def _dithered(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """With faint noise in the last column, so that a still or a loop does not pass for a frozen camera."""
