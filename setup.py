@@ -73,6 +73,7 @@ setup(
             "ros-python-cmake-module",
             *(f"ros-ament-cmake-{name}" for name in ("ros", "gmock", "gtest", "pytest")),
         ],
+        "gpu": ["onnx>=1.17"],
         "dask": ["distributed>=2024.1"],
         "train": ["huggingface-hub>=0.25", "onnx>=1.17", "safetensors>=0.4", "scikit-learn>=1.4", "torch>=2.13"],
         "label": ["torch>=2.13", "transformers>=5.27"],
