@@ -37,7 +37,7 @@ def gazebo(context, scoring):
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     run = {"encounters": int(given["encounters"]), "seed": int(given["seed"])}
     encounters = plan(*run.values())
-    world = write_world(encounters, folder / "hall.sdf", real_time_factor=1)
+    world = write_world(encounters, folder / "hall.sdf", free_running=True)
     window = [] if launching.is_set(context, "gui") else ["-s", "--headless-rendering"]
     words = [*window, "-r", "--iterations", str(round(encounters[-1].end_s / STEP_S)), str(world)]
     server = PythonLaunchDescriptionSource(str(get_package_share_path("ros_gz_sim") / "launch/gz_sim.launch.py"))

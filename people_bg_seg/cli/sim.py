@@ -20,6 +20,8 @@ from people_bg_seg.settings import Settings
 if TYPE_CHECKING:
     from people_bg_seg.ros.simulation.gazebo.referee import JudgedFrame
 
+Figures = dict[str, float | None]
+
 _DOMAIN = "87"
 _ROWS = {
     "people_met": ("People met", "{}"),
@@ -35,6 +37,7 @@ _ROWS = {
     "outage_stop_s": ("Longest time to stand still, lens covered or camera silent", "{:.1f} s"),
     "outage_restart_s": ("Longest time to go on afterwards", "{:.1f} s"),
 }
+_COLUMNS = {"frames_too_close": "Frames too close", "closest_m": "Nearest while moving", "leak": "Leak"}
 
 
 def install_gazebo() -> None:
@@ -80,20 +83,35 @@ def sim(
             advance()
 
         log.write_bytes(b"")
-        score = run(settings, encounters, seed, stop, watch, depth=depth, log=log)
+        score, by_kind = run(settings, encounters, seed, stop, watch, depth=depth, log=log)
         if stop.requested:
             raise typer.Exit(130)  # the last whole run's video and score stay
 
-    measured, status = score.figures(), score.status()
-    finite = {name: value if math.isfinite(value) else None for name, value in measured.items()}
+    whole, kinds = _finite(score.figures()), {kind.value: _finite(one.figures()) for kind, one in by_kind.items()}
     with atomic_output(figures) as partial:
-        partial.write_text(json.dumps({"encounters": encounters, "seed": seed, "depth": depth} | finite, indent=2))
-    table = Table(f"{encounters} encounters, {'with depth' if depth else 'colour alone'}", "", box=None)
-    for name, (title, style) in _ROWS.items():
-        if name in finite:
-            table.add_row(title, "never" if finite[name] is None else style.format(finite[name]))
-    out.print(table)
+        given = {"encounters": encounters, "seed": seed, "depth": depth}
+        partial.write_text(json.dumps({**given, **whole, "by_kind": kinds}, indent=2) + "\n")
+    _print_score(f"{encounters} encounters, {'with depth' if depth else 'colour alone'}", whole, kinds)
     out.print(f"Video: {video}\nScore: {figures}")
-    if status.level is Severity.ERROR:
+    if (status := score.status()).level is Severity.ERROR:
         print_error(status.message)
         raise typer.Exit(1)
+
+
+def _finite(figures: dict[str, float]) -> Figures:
+    """JSON has no infinity."""
+    return {name: value if math.isfinite(value) else None for name, value in figures.items()}
+
+
+def _print_score(title: str, whole: Figures, kinds: dict[str, Figures]) -> None:
+    def shown(figures: Figures, name: str) -> str:
+        return "never" if figures[name] is None else _ROWS[name][1].format(figures[name])
+
+    table = Table(title, "", box=None)
+    for name in filter(whole.__contains__, _ROWS):
+        table.add_row(_ROWS[name][0], shown(whole, name))
+    by_kind = Table("Kind of encounter", *_COLUMNS.values(), box=None)
+    for kind, figures in kinds.items():
+        if figures["people_met"]:
+            by_kind.add_row(kind, *(shown(figures, name) for name in _COLUMNS))
+    out.print(table, "", by_kind, "")

@@ -41,7 +41,7 @@ class Moment:
 
 class Score:
     def __init__(self, leak_budget: float) -> None:
-        self._budget = leak_budget
+        self.leak_budget = leak_budget
         self._pixels = dict.fromkeys(("leaked", "person", "kept", "background"), 0)
         self._position_errors: list[float] = []
         self._velocity_errors: list[float] = []
@@ -134,6 +134,6 @@ class Score:
             level, text = Severity.ERROR, f"the robot drove on for {figures['outage_stop_s']:.1f} s without seeing"
         elif not self._pixels["background"]:
             level, text = Severity.WARN, "waiting for masks"
-        elif figures["leak"] > self._budget:
+        elif figures["leak"] > self.leak_budget:
             level = Severity.WARN
         return Status(level, text, {name: str(value) for name, value in figures.items()})

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
 from people_bg_seg.ros.simulation.gazebo import encounters as planning
-from people_bg_seg.ros.simulation.gazebo.encounters import FRAME_S, PAUSE_S, Actor, Encounter, EncounterKind
+from people_bg_seg.ros.simulation.gazebo.encounters import FRAME_NS, FRAME_S, PAUSE_S, Actor, Encounter, EncounterKind
 from people_bg_seg.ros.simulation.gazebo.installation import media
 from people_bg_seg.ros.simulation.robot import CAMERA_FRAME
 
@@ -18,11 +19,34 @@ STEP_S = 0.01
 TOPIC_LIST = Path(__file__).with_name("topics.yaml")
 _HIPS_M, _LYING_HIPS_M = 1.0, 0.2
 _TURN_PER_FRAME = 0.8
+_COVER_TRAVEL_M = 0.16
 
 Waypoint = tuple[float, tuple[float, ...]]  # seconds, and x y z roll pitch yaw
 
 
-def write_world(encounters: list[Encounter], path: Path, real_time_factor: float) -> Path:
+class Cue(NamedTuple):
+    """A message that Gazebo must get at this time."""
+
+    time_ns: int
+    name: str
+    kind: str
+    text: str  # in protobuf's text format
+    is_service: bool = False
+
+
+def cues(encounters: list[Encounter]) -> Iterator[Cue]:
+    for encounter in encounters:
+        start_ns, (x, y) = round(encounter.start_s / FRAME_S) * FRAME_NS, encounter.robot
+        place = f"name: 'robot' position {{x: {x} y: {y}}} orientation {{w: 1}}"
+        for frames_early in (3, 2, 1):  # a world that runs freely drops a call now and then
+            yield Cue(start_ns - frames_early * FRAME_NS, "/world/hall/set_pose", "gz.msgs.Pose", place, True)
+        if encounter.kind is EncounterKind.COVER:
+            for seconds, lowered_m in zip(planning.OUTAGE_S, (_COVER_TRAVEL_M, 0), strict=True):
+                yield Cue(start_ns + round(seconds * 1e9), "/cover", "gz.msgs.Double", f"data: {lowered_m}")
+
+
+def write_world(encounters: list[Encounter], path: Path, *, free_running: bool) -> Path:
+    """A world that runs freely keeps to the wall clock, and gives itself its cues."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -30,7 +54,7 @@ def write_world(encounters: list[Encounter], path: Path, real_time_factor: float
         media=media(),
         encounters=encounters,
         scripts=[list(_script(encounters, role)) for role in range(max(len(one.people) for one in encounters))],
-        covers=[one.start_s for one in encounters if one.kind is EncounterKind.COVER],
+        cues=cues(encounters) if free_running else [],
         plan=planning,
         camera={
             "at": CAMERA_AT,
@@ -40,7 +64,7 @@ def write_world(encounters: list[Encounter], path: Path, real_time_factor: float
             "near": NEAR_CLIP_M,
         },
         step_s=STEP_S,
-        real_time_factor=real_time_factor,
+        free_running=free_running,
     )
     path.write_text(world, encoding="utf-8")
     return path

@@ -28,7 +28,7 @@ from people_bg_seg.ros.outputs import LATCHED
 from people_bg_seg.ros.processes import child
 from people_bg_seg.ros.runtime import StopFlag
 from people_bg_seg.ros.simulation.gazebo.encounters import FRAME_NS, EncounterKind, encounter_at
-from people_bg_seg.ros.simulation.gazebo.hall import CAMERA_AT, write_world
+from people_bg_seg.ros.simulation.gazebo.hall import CAMERA_AT, cues, write_world
 from people_bg_seg.ros.simulation.gazebo.referee import JudgedFrame, Referee
 from people_bg_seg.ros.simulation.gazebo.server import CLOCK, COMMANDS, FROM_GAZEBO, GazeboServer
 from people_bg_seg.ros.simulation.robot import BASE_FRAME, CAMERA_FRAME, camera_pose
@@ -108,8 +108,8 @@ def run(
     *,
     depth: bool,
     log: Path,
-) -> Score:
-    """Run `count` encounters, or until `stop` is requested. The processes' output goes to `log`."""
+) -> tuple[Score, dict[EncounterKind, Score]]:
+    """Run `count` encounters, or until `stop` is requested. Returns the whole score, and each kind's."""
     # Even the clock and tf are ours alone, and no other robot can hear our commands.
     namespace = f"/sim_{os.getpid()}"
     private = ["--ros-args", "-r", f"__ns:={namespace}"]
@@ -135,11 +135,13 @@ def run(
         stack.callback(referee.destroy_node)
         referee.get_logger().set_level(LoggingSeverity.WARN)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="people_bg_seg_")))
-        world = write_world(referee.encounters, folder / "hall.sdf", real_time_factor=0)
-        gazebo = stack.enter_context(closing(GazeboServer(world, log)))
+        world = write_world(referee.encounters, folder / "hall.sdf", free_running=False)
+        gazebo = stack.enter_context(closing(GazeboServer(world, cues(referee.encounters), log)))
         graph = stack.enter_context(closing(SimulationGraph([bridge, referee], children, stop, log)))
         _step(gazebo, bridge, referee, graph, stop)
-    return referee.score
+    if referee.misplaced:
+        raise SetupError(f"Gazebo did not place the robot for {referee.misplaced} encounters; see {log}")
+    return referee.score, referee.scores_by_kind
 
 
 def _step(gazebo: GazeboServer, bridge: Bridge, referee: Referee, graph: SimulationGraph, stop: StopFlag) -> None:

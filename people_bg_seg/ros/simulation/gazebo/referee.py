@@ -21,10 +21,11 @@ from people_bg_seg.ros.runtime import run_node
 from people_bg_seg.ros.simulation.gazebo.encounters import FRAME_NS, Encounter, EncounterKind, encounter_at, plan
 from people_bg_seg.ros.simulation.gazebo.hall import CAMERA_AT, NEAR_CLIP_M
 from people_bg_seg.ros.simulation.robot import BASE_FRAME
-from people_bg_seg.ros.simulation.score import Moment, TruePerson, Vector
+from people_bg_seg.ros.simulation.score import Moment, Score, TruePerson, Vector
 from people_bg_seg.ros.simulation.scoring_node import ScoringNode
 
 _FIELD_TYPES = "i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"  # PointField's, which count from 1
+_PLACED_WITHIN_M = 0.1
 _ANSWERED_NS = 5 * FRAME_NS  # by this age a frame has all the answers that it will get
 
 
@@ -47,7 +48,9 @@ class Referee(ScoringNode):
     def __init__(self, watch: Callable[[JudgedFrame], None] = lambda _: None, **arguments: Any) -> None:
         super().__init__("simulator", **arguments)
         self.encounters = plan(self.declare_parameter("encounters", 20).value, self.declare_parameter("seed", 0).value)
+        self.scores_by_kind = {one.kind: Score(self.score.leak_budget) for one in self.encounters}
         self._watch, self.answered_ns = watch, -1
+        self.misplaced = 0  # encounters that did not start where they were planned
         self._frames: defaultdict[int, dict[str, Any]] = defaultdict(dict)
         self._last: JudgedFrame | None = None
         sources = {"image": "/camera/image", "depth": "/camera/depth_image", "labels": "/truth/labels_map"}
@@ -79,11 +82,14 @@ class Referee(ScoringNode):
         position = np.array([place.x, place.y])
         heading = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_euler("ZYX")[0]
         forward, speed = np.array([np.cos(heading), np.sin(heading)]), 0.0
+        scores = self.score, self.scores_by_kind[encounter.kind]
         if self._last and self._last.encounter is encounter:
             speed = float((position - self._last.position) @ forward) / (seconds - self._last.moment.seconds)
         else:
-            self.score.begin_encounter()
-            self.score.people_met += len(encounter.people)
+            self.misplaced += bool(np.linalg.norm(position - encounter.robot) > _PLACED_WITHIN_M)
+            for score in scores:
+                score.begin_encounter()
+                score.people_met += len(encounter.people)
 
         image, background, labels = (
             decode_raw(messages[name]) if name in messages else None for name in ("image", "background_mask", "labels")
@@ -101,11 +107,12 @@ class Referee(ScoringNode):
         outage = encounter.in_outage(seconds) and (encounter.kind is EncounterKind.COVER or image is None)
         moment = Moment(seconds, speed, messages["command"], people, outage)
         tracks = _points(messages["tracks"]) if "tracks" in messages else None
-        self.score.add_moment(moment)
-        if labels is not None and background is not None and not outage:
-            self.score.add_mask(cv2.compare(labels, 0, cv2.CMP_GT), background)
-            rows = [] if tracks is None else tracks[["x", "y", "vx", "vy"]].tolist()
-            self.score.add_tracks(people, np.array(rows, np.float32).reshape(-1, 4))
+        states = np.array([] if tracks is None else tracks[["x", "y", "vx", "vy"]].tolist(), np.float32).reshape(-1, 4)
+        for score in scores:
+            score.add_moment(moment)
+            if labels is not None and background is not None and not outage:
+                score.add_mask(cv2.compare(labels, 0, cv2.CMP_GT), background)
+                score.add_tracks(people, states)
         scan = messages.get("people_scan")
         self._last = JudgedFrame(encounter, moment, position, heading, image, depth, background, scan, tracks)
         self._watch(self._last)

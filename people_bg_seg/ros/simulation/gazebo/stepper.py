@@ -1,22 +1,25 @@
 """A Gazebo server that advances only on request. Gazebo's own Python runs this file, which imports nothing of ours.
 
-Usage: stepper.py WORLD PIPE. The pipe first brings the list of topics. Then each request is the commands to send, the
-number of physics steps, the simulated time after them, and the topics to wait for. Its answer is those topics'
-messages of that time, as ROS fields.
+Usage: stepper.py WORLD PIPE. The pipe first brings the topics to listen to, with their types. Then each request is the
+cues to give, the number of physics steps, the simulated time after them, and the topics to wait for. Its answer is
+those topics' messages of that time, as ROS fields.
 """
 
 import array
 import importlib
 import os
 import queue
+import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
 Fields = dict[str, Any]
 
 _ENCODINGS = {3: "rgb8", 13: "32FC1"}  # by gz.msgs.PixelFormatType
+_SERVICE_MS = 60_000
 
 
 def _time(time: Any) -> Fields:
@@ -49,55 +52,74 @@ def _transform(pose: Any) -> Fields:
     return {"header": _header(pose), "child_frame_id": _entry(pose, "child_frame_id"), "transform": transform}
 
 
-# For each type: its module, its stamp, and its conversion.
-_TYPES: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Fields]]] = {
-    "gz.msgs.Clock": ("clock", lambda clock: clock.sim, lambda clock: {"clock": _time(clock.sim)}),
-    "gz.msgs.Image": ("image", lambda image: image.header.stamp, _image),
-    "gz.msgs.CameraInfo": ("camera_info", lambda info: info.header.stamp, _camera_info),
+# Each type's stamp and conversion.
+_TYPES: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Fields]]] = {
+    "gz.msgs.Clock": (lambda clock: clock.sim, lambda clock: {"clock": _time(clock.sim)}),
+    "gz.msgs.Image": (lambda image: image.header.stamp, _image),
+    "gz.msgs.CameraInfo": (lambda info: info.header.stamp, _camera_info),
     "gz.msgs.Pose_V": (
-        "pose_v",
         lambda poses: poses.pose[0].header.stamp,
         lambda poses: {"transforms": [_transform(pose) for pose in poses.pose]},
     ),
 }
 
 
-def _message_class(module: str, kind: str) -> Any:
-    return getattr(importlib.import_module(f"gz.msgs11.{module}_pb2"), kind.rpartition(".")[2])
+def _message_class(kind: str) -> Any:
+    name = kind.rpartition(".")[2]
+    module = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return getattr(importlib.import_module(f"gz.msgs11.{module}_pb2"), name)
 
 
-def serve(world: str, pipe: Connection) -> None:
-    sim, transport = importlib.import_module("gz.sim9"), importlib.import_module("gz.transport14")
-    twist, node = _message_class("twist", "Twist"), transport.Node()
-    arrivals: queue.SimpleQueue[tuple[str, str, Any]] = queue.SimpleQueue()
-    publishers = {}
-    for entry in pipe.recv():
-        topic, kind = entry["topic_name"], entry["gz_type_name"]
-        if entry["direction"] == "ROS_TO_GZ":
-            publishers[topic] = node.advertise(topic, twist)
-        else:
-            take = lambda message, source=(topic, kind): arrivals.put((*source, message))  # noqa: E731
-            node.subscribe(_message_class(_TYPES[kind][0], kind), topic, take)
-    config = sim.ServerConfig()
-    config.set_sdf_file(world)
-    server = sim.Server(config)
+class Stepper:
+    def __init__(self, world: str, topics: dict[str, str]) -> None:
+        # Gazebo's modules exist only in its own Python.
+        sim, transport = importlib.import_module("gz.sim9"), importlib.import_module("gz.transport14")
+        self._parse = importlib.import_module("google.protobuf.text_format").Parse
+        self._node, self._topics = transport.Node(), topics
+        self._publishers: dict[str, Any] = {}
+        self._echoes: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._arrivals: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        for topic, kind in topics.items():
+            self._node.subscribe(_message_class(kind), topic, partial(self._take, topic))
+        config = sim.ServerConfig()
+        config.set_sdf_file(world)
+        self._server = sim.Server(config)
 
-    while True:
-        commands, steps, until_ns, awaited = pipe.recv()
-        for topic, fields in commands.items():
-            publishers[topic].publish(twist(**fields))
-        server.run(True, steps, False)
+    def _take(self, topic: str, message: Any) -> None:
+        self._arrivals.put((topic, message))
+
+    def cue(self, name: str, kind: str, text: str, is_service: bool) -> None:
+        """Returns once Gazebo has it, so that it takes effect on the next step."""
+        message = self._parse(text, _message_class(kind)())
+        if is_service:
+            if not self._node.request(name, message, type(message), _message_class("Boolean"), _SERVICE_MS)[0]:
+                raise RuntimeError(f"{name} did not answer")
+            return
+        if name not in self._publishers:
+            self._publishers[name] = self._node.advertise(name, type(message))
+            self._node.subscribe(type(message), name, self._echoes.put)
+        self._publishers[name].publish(message)
+        self._echoes.get()
+
+    def step(self, steps: int, until_ns: int, awaited: set[str]) -> dict[str, Fields]:
+        self._server.run(True, steps, False)
         answer: dict[str, Fields] = {}
-        while not answer.keys() >= awaited:  # the cameras render on a thread of their own
-            topic, kind, message = arrivals.get()
-            _, stamp, convert = _TYPES[kind]
+        while answer.keys() != awaited:  # the cameras render on a thread of their own
+            topic, message = self._arrivals.get()
+            stamp, convert = _TYPES[self._topics[topic]]
             if topic in awaited and stamp(message).sec * 10**9 + stamp(message).nsec == until_ns:
                 answer[topic] = convert(message)
-        pipe.send(answer)
+        return answer
 
 
 if __name__ == "__main__":
+    pipe = Connection(int(sys.argv[2]))
     try:
-        serve(sys.argv[1], Connection(int(sys.argv[2])))
+        stepper = Stepper(sys.argv[1], pipe.recv())
+        while True:
+            cues, *request = pipe.recv()
+            for cue in cues:
+                stepper.cue(*cue)
+            pipe.send(stepper.step(*request))
     except (EOFError, ConnectionError):
         os._exit(0)  # the caller has gone, and Gazebo's own shutdown would wait on its threads
