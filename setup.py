@@ -33,6 +33,8 @@ setup(
             "models/*.json",
             "models/*.md",
             "ros/*.xml",
+            "ros/simulation/gazebo/*.sdf",
+            "ros/simulation/gazebo/*.yaml",
             "io/*.html",
             "evaluation/labelling/*.html",
         ]
@@ -85,6 +87,7 @@ setup(
         "console_scripts": [
             f"people-bg-seg = {NAME}.cli.main:main",
             f"simulator = {NAME}.ros.simulation.simulator:main",
+            f"gazebo_referee = {NAME}.ros.simulation.gazebo.referee:main",
             f"stop_for_people = {NAME}.ros.simulation.stop_for_people:main",
             f"segmenter_node = {NAME}.ros.segmenter_node:main",
         ]
