@@ -1,5 +1,6 @@
 """`calibrate`: from labelled images to a table of thresholds."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -15,7 +16,7 @@ from people_bg_seg.segmenter import Segmenter
 from people_bg_seg.settings import MAX_LEAK_BUDGET, NET_INPUT_SIZES_PX, Extension, Method, Settings
 
 # Large models miss the pixels that ours miss, so a leak looks smaller on their labels. docs/calibration.md measures it.
-MODEL_LABEL_ALLOWANCE = 1.5
+MODEL_LABEL_ALLOWANCE = 1.15
 _AMPLE_SCENES = 250
 _PERCENTILE = 95
 _DECIMALS = 6
@@ -52,9 +53,10 @@ class Calibration:
         return len(self._people)
 
     def table(self) -> CalibrationTable:
-        margin = self.allowance * small_sample_margin(self.scenes_with_people)
-        leaks = margin * shares_below(resampled_sums(self._scene_counts()))[:, :-1]
-        bounds = np.ceil(np.percentile(leaks, _PERCENTILE, axis=0) * 10**_DECIMALS) / 10**_DECIMALS
+        counts = self._scene_counts()
+        bootstrapped = np.percentile(shares_below(resampled_sums(counts)), _PERCENTILE, axis=0)
+        least = small_sample_margin(len(counts)) * shares_below(counts.sum(axis=0))
+        bounds = np.ceil(self.allowance * np.maximum(bootstrapped, least)[:-1] * 10**_DECIMALS) / 10**_DECIMALS
         useful = np.maximum.accumulate(bounds)[bounds <= MAX_LEAK_BUDGET]
         return CalibrationTable(
             subject=CalibrationKey.of(self.settings), images=self.scenes_with_people, leak_bounds=useful.tolist()
@@ -69,8 +71,11 @@ class Calibration:
 
 
 def small_sample_margin(scenes: int) -> float:
-    """A few scenes hold most of the leak, and a bootstrap cannot draw those that a small set happens to lack."""
-    return max(1.0, (_AMPLE_SCENES / scenes) ** (1 / 3))
+    """The least factor from the measured leak to its bound.
+
+    A few scenes hold most of the leak. A small set that happens to lack them looks steady to the bootstrap.
+    """
+    return math.sqrt(_AMPLE_SCENES / scenes)
 
 
 def add_samples(
