@@ -55,6 +55,9 @@ def bow(
     calibration: Annotated[
         Path | None, typer.Option(help="A data set to fit the scores on. Default: every fifth image, held out.")
     ] = None,
+    init: Annotated[
+        Path | None, typer.Option(help="Keep this model's words and SVMs, and learn only its work within the mask.")
+    ] = None,
     paper: Annotated[
         bool, typer.Option("--paper", help="The paper's own recipe: GrabCut positives against random crops.")
     ] = False,
@@ -70,9 +73,9 @@ def bow(
         from people_bg_seg.training.bow.recipe import BowRecipe, train_bow
 
     _check_suffix(output, ".npz")
-    refuse_to_overwrite([output], filter(None, [dataset, calibration]), overwrite=overwrite)
+    refuse_to_overwrite([output], filter(None, [dataset, calibration, init]), overwrite=overwrite)
     with atomic_output(output) as partial, partial.open("wb") as file:
-        save_bow_model(file, train_bow(BowRecipe(dataset, calibration, paper, threads, seed), out.print))
+        save_bow_model(file, train_bow(BowRecipe(dataset, calibration, init, paper, threads, seed), out.print))
     out.print(f"Model: {output}")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from people_bg_seg.detectors.bow.detector import BowDetector
 from people_bg_seg.detectors.bow.model import load_bow_model
+from people_bg_seg.detectors.bow.trimming import STRIP_CUES
 from people_bg_seg.errors import InputError
 from people_bg_seg.evaluation.bootstrap import resampled_sums
 from people_bg_seg.imaging.arrays import Box, Pixels
@@ -25,7 +26,7 @@ ZEROED = ", weights zeroed"
 class OverlapTable:
     def __init__(self, settings: Settings) -> None:
         trained = load_bow_model(settings.bow_model)
-        zeroed = dataclasses.replace(trained, weights=np.zeros_like(trained.weights))
+        zeroed = dataclasses.replace(trained, weights=0 * trained.weights, trim_weights=0 * trained.trim_weights)
         top_box = {"method": Method.DEBP_P, "threshold": 1.0, "min_detection_score": 0.001, "bow": False}
         parts = Segmenter(settings.model_copy(update=top_box))
         self._finders: dict[str, Callable[[Pixels], list[Detection]]] = {
@@ -38,6 +39,9 @@ class OverlapTable:
             for method in BowMethod:
                 self._finders[f"{method}{suffix}"] = partial(_best, BowDetector(method, model))
             self._in_mask[f"bow_detections{suffix}"] = BowDetector(settings.bow_method, model)
+        cues = np.arange(trained.trim_weights.size)[::-1] < STRIP_CUES
+        wordless = dataclasses.replace(zeroed, trim_weights=cues * trained.trim_weights)
+        self._in_mask["bow_detections, words zeroed"] = BowDetector(settings.bow_method, wordless)
         self._overlaps: dict[str, list[float]] = defaultdict(list)
 
     def add(self, image: Pixels, people: list[Box]) -> None:

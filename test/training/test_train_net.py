@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,8 @@ import torch
 from people_bg_seg import ModelError, Segmenter, Settings
 from people_bg_seg.detectors.net.boxes import decode_boxes
 from people_bg_seg.detectors.net.model_file import load_network
-from people_bg_seg.detectors.net.preprocessing import as_input
+from people_bg_seg.detectors.net.preprocessing import GREY, as_input
+from people_bg_seg.io.datasets import read_dataset
 from people_bg_seg.models.files import PACKAGED_NET_WEIGHTS, PACKAGED_PARTS
 from people_bg_seg.models.runtime import onnxruntime
 from people_bg_seg.training.net import fit as fitting
@@ -16,7 +19,7 @@ from people_bg_seg.training.net.architecture import PersonNet, normalised
 from people_bg_seg.training.net.augment import Augmenter
 from people_bg_seg.training.net.batches import box_targets
 from people_bg_seg.training.net.checkpoint import load_mean, load_weights, save_weights
-from people_bg_seg.training.net.constants import START
+from people_bg_seg.training.net.constants import MIN_MASK_IMAGES, START, fit_constants
 from people_bg_seg.training.net.depthwise import depthwise
 from people_bg_seg.training.net.equalise import equalise
 from people_bg_seg.training.net.examples import load_examples
@@ -145,6 +148,26 @@ def test_fine_tuning_learns_the_users_own_labels(tmp_path):
     floor, wall = np.s_[340:, :200], np.s_[:250, :200]
     assert after[floor].mean() > 4 * before[floor].mean()
     assert after[floor].mean() > 2 * after[wall].mean()
+
+
+def test_a_crowd_is_painted_out_and_not_taught_as_a_person(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((40, 60, 3), np.uint8))
+    people = [
+        {"image_id": 1, "category_id": 1, "iscrowd": crowd, "segmentation": [[0, 0, right, 0, right, 40, 0, 40]]}
+        for crowd, right in ((0, 20), (1, 40))
+    ]
+    coco = {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "person"}]}
+    (tmp_path / "annotations.json").write_text(json.dumps(coco | {"annotations": people}))
+    ((example,),) = load_examples([tmp_path])
+    assert example.pixels[20, 10::20].tolist() == [[0, 0, 0, 255], [GREY, GREY, GREY, 0], [0, 0, 0, 0]]
+
+
+def test_the_constants_follow_the_held_out_images(tmp_path):
+    samples = read_dataset(write_mask_dataset(tmp_path, MIN_MASK_IMAGES))
+    fitted = fit_constants(load_network().onnx, samples)
+    assert fitted.coarse_pass_px == 0  # there is no close-up among them
+    assert fitted.box_slope + fitted.box_intercept > START.box_slope + START.box_intercept  # every box is right
+    assert fit_constants(load_network().onnx, []) == START
 
 
 def test_a_checkpoint_of_another_kind_is_named():

@@ -19,7 +19,8 @@ from people_bg_seg.detectors.bow.regions import (
     superpixels,
 )
 from people_bg_seg.detectors.bow.search import best_connected_set
-from people_bg_seg.imaging.arrays import Box, Pixels
+from people_bg_seg.detectors.bow.trimming import Strips
+from people_bg_seg.imaging.arrays import BoolMask, Box, Levels, Pixels
 from people_bg_seg.imaging.checks import check_image
 from people_bg_seg.imaging.levels import CONFIDENCE_OF_LEVEL, first_level_reaching
 from people_bg_seg.imaging.resizing import resized
@@ -28,7 +29,7 @@ from people_bg_seg.settings import BowMethod, Settings
 
 MAX_COMPONENTS = 12
 MAX_SETS = 20_000  # for each component
-_CORE = 0.65  # the mask's generous rim would join neighbours, and widen every box
+_CORE = 0.65  # the mask's generous rim would join neighbours
 _MIN_COMPONENT_PX = 64  # at the working size: four descriptor positions
 
 
@@ -67,20 +68,16 @@ class BowDetector:
     def candidates(self, image: Pixels, levels: Pixels, threshold: float) -> list[Candidate]:
         working = working_image(image)
         levels = resized(levels, *working.shape[1::-1])
-        core = levels >= first_level_reaching(max(threshold, _CORE))
-        _, components, stats, _ = cv2.connectedComponentsWithStats(core.view(np.uint8), connectivity=4)
-        sizes = stats[:, cv2.CC_STAT_AREA]
-        largest = [
-            n for n in 1 + np.argsort(-sizes[1:], kind="stable")[:MAX_COMPONENTS] if sizes[n] >= _MIN_COMPONENT_PX
-        ]
-        if not largest:
+        if not (cores := confident_components(levels, threshold)):
             return []
         words, areas, found = self.codebook.read(working), self.areas(working), []
-        for number in largest:
-            inside = components == number
-            box, evidence = self._search(words, Regions.merged(connected(np.where(inside, areas, OUTSIDE))), MAX_SETS)
-            confidence = float(CONFIDENCE_OF_LEVEL[levels[inside]].mean())
-            found.append(Candidate(box, (evidence, math.log(sizes[number] / core.size), confidence)))
+        for core in cores:
+            box, evidence = self._search(words, Regions.merged(connected(np.where(core, areas, OUTSIDE))), MAX_SETS)
+            if self.model.trim_weights.size:
+                trimmed = Strips.around(core, levels, words).trimmed(self.model.trim_weights)
+                box = tuple(trimmed / (levels.shape[::-1] * 2))
+            confidence = float(CONFIDENCE_OF_LEVEL[levels[core]].mean())
+            found.append(Candidate(box, (evidence, math.log(core.mean()), confidence)))
         return found
 
     def areas(self, working: Pixels) -> Labels:
@@ -97,6 +94,15 @@ class BowDetector:
         chosen, evidence = best_connected_set(counts, regions.neighbours, self._weights, max_sets)
         x0, y0, x1, y1 = regions.boxes_of(regions.members(chosen)[None])[0] / (regions.labels.shape[::-1] * 2)
         return (x0, y0, x1, y1), evidence if math.isfinite(evidence) else 0.0
+
+
+def confident_components(levels: Levels, threshold: float) -> list[BoolMask]:
+    """The largest, first."""
+    sure = levels >= first_level_reaching(max(threshold, _CORE))
+    _, components, stats, _ = cv2.connectedComponentsWithStats(sure.view(np.uint8), connectivity=4)
+    sizes = stats[:, cv2.CC_STAT_AREA]
+    largest = 1 + np.argsort(-sizes[1:], kind="stable")[:MAX_COMPONENTS]
+    return [components == number for number in largest if sizes[number] >= _MIN_COMPONENT_PX]
 
 
 def _in_pixels(box: Box, shape: tuple[int, ...]) -> Box:

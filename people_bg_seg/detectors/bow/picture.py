@@ -11,7 +11,7 @@ from people_bg_seg.detectors.bow.descriptors import STEP_PX, describe
 from people_bg_seg.detectors.bow.regions import OUTSIDE, Labels
 from people_bg_seg.detectors.bow.words import NO_WORD, VisualWords
 from people_bg_seg.errors import InputError
-from people_bg_seg.imaging.arrays import Pixels
+from people_bg_seg.imaging.arrays import Floats, Pixels
 from people_bg_seg.imaging.resizing import resized
 
 SHORT_SIDE_PX = 200  # so the step is the paper's 2% of it, and the bins are its 1, 3 and 5%
@@ -50,6 +50,11 @@ def descriptors_of(working: Pixels) -> NDArray[np.uint8]:
 def colours_of(working: Pixels) -> Pixels:
     """The mean colour around each descriptor's centre."""
     return cv2.resize(working, None, fx=1 / STEP_PX, fy=1 / STEP_PX, interpolation=cv2.INTER_AREA)
+
+
+def hellinger(counts: Floats) -> Floats:
+    """A histogram in each row."""
+    return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
 
 
 class Codebook:

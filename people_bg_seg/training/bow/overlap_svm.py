@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
-from people_bg_seg.detectors.bow.picture import WordMap
+from people_bg_seg.detectors.bow.picture import WordMap, hellinger
 from people_bg_seg.detectors.bow.regions import Regions
 from people_bg_seg.imaging.arrays import Floats
 from people_bg_seg.imaging.boxes import areas, intersections, overlaps
-from people_bg_seg.training.bow.photos import FOLDS, Photo, hellinger
+from people_bg_seg.training.bow.photos import FOLDS, Photo
 
 _ANY_SETS, _PERSON_SETS = 10, 20
 _PULL = 8  # how strongly a set grows towards the person's box

@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.svm import LinearSVC
 
-from people_bg_seg.detectors.bow.picture import WordMap
+from people_bg_seg.detectors.bow.picture import WordMap, hellinger
 from people_bg_seg.detectors.bow.regions import OUTSIDE
 from people_bg_seg.imaging.arrays import Boxes, Floats, Pixels
 from people_bg_seg.imaging.boxes import intersections
-from people_bg_seg.training.bow.photos import FOLDS, Photo, hellinger
+from people_bg_seg.training.bow.photos import FOLDS, Photo
 
 _COSTS = [0.01, 0.03, 0.1, 0.3, 1]
 _NEGATIVES, _TRIES = 5, 40

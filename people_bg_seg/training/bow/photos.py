@@ -6,7 +6,7 @@ import numpy as np
 
 from people_bg_seg.detectors.bow.picture import working_image
 from people_bg_seg.errors import naming
-from people_bg_seg.imaging.arrays import Boxes, Floats, Pixels
+from people_bg_seg.imaging.arrays import Boxes, Pixels
 from people_bg_seg.imaging.boxes import areas
 from people_bg_seg.io.datasets import Sample
 
@@ -26,7 +26,3 @@ class Photo:
         size = np.tile(working.shape[1::-1], 2)
         boxes = (np.reshape(sample.boxes(), (-1, 4)) * size / np.tile(image.shape[1::-1], 2)).clip(0, size)
         return cls(working, boxes[areas(boxes) > 0])
-
-
-def hellinger(counts: Floats) -> Floats:
-    return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))

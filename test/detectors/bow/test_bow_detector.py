@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import cv2
@@ -9,7 +10,9 @@ from people_bg_seg import BowDetector, InputError, ModelError, Segmenter, Settin
 from people_bg_seg.detectors.bow.colours import NAMES, look_up
 from people_bg_seg.detectors.bow.detector import MAX_COMPONENTS
 from people_bg_seg.detectors.bow.model import load_bow_model
+from people_bg_seg.detectors.bow.trimming import STRIP_CUES
 from people_bg_seg.imaging.boxes import overlaps
+from people_bg_seg.imaging.levels import first_level_reaching
 from people_bg_seg.io.datasets import read_dataset
 from people_bg_seg.models.files import PACKAGED_BOW
 from people_bg_seg.settings import BowMethod
@@ -78,7 +81,7 @@ def test_the_colour_table_agrees_with_van_de_weijers():
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"version": 2}, "version 2"), ({"format": "x"}, "not written by"), ({"weights": np.zeros((3, 5))}, "weights")],
+    [({"version": 3}, "version 3"), ({"format": "x"}, "not written by"), ({"weights": np.zeros((3, 5))}, "weights")],
 )
 def test_a_wrong_model_is_refused_with_its_cause(tmp_path, change, cause):
     with np.load(PACKAGED_BOW) as arrays:
@@ -95,6 +98,33 @@ def test_regions_beat_the_paper_and_the_grid():
         for detector in (BowDetector("regions"), BowDetector("grid"))
     )
     assert regions > max(0.5207, grid)
+
+
+def test_within_the_mask_the_trained_weights_beat_zeroed_ones(segmenter):
+    trained = load_bow_model()
+    zeroed = dataclasses.replace(trained, weights=0 * trained.weights, trim_weights=0 * trained.trim_weights)
+    detectors, fits = [BowDetector(model=model) for model in (trained, zeroed)], np.zeros(2)
+    for sample in read_dataset(shared("stanford40/test"))[::5]:
+        image, box = sample.image(), np.array(sample.boxes()[0])
+        result = segmenter.process(image)
+        found = [detector.detect(image, result.levels, result.threshold, 0.5) for detector in detectors]
+        fits += [overlaps(np.array(one[0].box), box) if one else 0 for one in found]
+    assert fits[0] > 1.01 * fits[1]
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_trimming_cuts_off_the_strips_that_its_weights_reject_on_any_side(turns):
+    levels, person = np.zeros((2, 200, 200), np.uint8)
+    levels[80:120, 120:140] = first_level_reaching(0.2)
+    levels[40:160, 60:120] = person[40:160, 60:120] = 254
+    levels, person = (np.ascontiguousarray(np.rot90(plane, turns)) for plane in (levels, person))
+    model = load_bow_model()
+    model.trim_weights[:] = 0
+    cues = model.trim_weights[-STRIP_CUES:].reshape(3, -1)
+    cues[:, 0], cues[:, -1] = 2, -1  # the faintest band, and the intercept
+    (found,) = BowDetector(model=model).detect(street([], (200, 200))[0], levels, 0.03, 0)
+    x, y, width, height = cv2.boundingRect(person)
+    assert found.box == pytest.approx((x, y, x + width, y + height))
 
 
 def test_evaluate_prints_the_papers_table_for_labels_that_are_only_boxes(tmp_path):
