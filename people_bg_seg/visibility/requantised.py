@@ -20,6 +20,7 @@ _ROUNDING = 2.5  # the most that this rounding moves a coefficient
 _ENCODER_ERROR = 0.3  # of an integer DCT
 _MAX_MISFIT = 0.45  # the mean squared distance to a step's multiples; rounding gives 0.12, and chance 1 or more
 _MIN_NON_ZERO = 16
+_MIN_STEP_RATIO = 0.5
 _BINS_PER_UNIT, _BINS = 4, 640
 _REST_S = 0.25  # between looks at a live camera, to save time
 
@@ -88,4 +89,5 @@ def _quantiser_steps(values: Floats) -> Floats:
     non_zero = counts.sum(axis=1, keepdims=True)
     fits = (counts @ _MISFITS < _MAX_MISFIT * non_zero) & (non_zero >= _MIN_NON_ZERO)
     steps = (fits * _STEPS).max(axis=1, keepdims=True)  # a step's divisors fit too
-    return np.where(steps > 0, steps, np.nan).astype(np.float32)
+    # In smooth blocks the rounding can pass for a fine step, but no table is much finer above its lowest frequencies.
+    return np.where(steps > _MIN_STEP_RATIO * steps[:3].max(), steps, np.nan).astype(np.float32)
