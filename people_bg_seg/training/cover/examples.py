@@ -22,13 +22,13 @@ _Painter = Callable[[Brush, Pixels], obstructions.Painted]
 _SCENES = {None: 87, scenes.plain_room: 8, scenes.under_sky: 2.5, scenes.on_white: 2.5}
 _ADDITIONS = {None: 86, scenes.with_window: 5, scenes.with_lamps: 4, scenes.with_border: 5}
 _ON_PHOTOS: dict[tuple[_Painter, Cause] | None, float] = {
-    None: 45,
+    None: 43,
     (obstructions.cover, Cause.COVER): 23,
     (obstructions.grease, Cause.COVER): 8,
     (obstructions.mud, Cause.COVER): 2.5,
-    (obstructions.drops, Cause.COVER): 3,
+    (obstructions.drops, Cause.COVER): 5,
     (obstructions.glare, Cause.GLARE): 8,
-    (obstructions.over_exposure, Cause.GLARE): 5,
+    (obstructions.over_exposure, Cause.GLARE): 6,
     (obstructions.fog, Cause.FOG): 3.5,
     (obstructions.defocus, Cause.DEFOCUS): 2.5,
 }

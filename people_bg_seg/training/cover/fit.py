@@ -11,9 +11,9 @@ from people_bg_seg.training.cover.obstructions import HIDDEN, SEEN
 from people_bg_seg.training.net.optimiser import Optimiser
 
 BATCH_SIZE = 32
-_PEAK_RATE, _WARM_UP_SHARE = 0.006, 0.03
+_PEAK_RATE, _WARM_UP_SHARE = 0.003, 0.03
 _CAUSE_WEIGHT = 0.05
-_EASY_LOSS, _HARD_LOSS = 0.05, 0.2  # an example is drawn in proportion to its last loss, held within these
+_EASY_LOSS, _HARD_LOSS = 0.07, 0.2  # an example is drawn in proportion to its last loss, held within these
 _REPORTS = 10
 
 

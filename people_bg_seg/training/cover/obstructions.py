@@ -57,7 +57,7 @@ def mud(brush: Brush, picture: Pixels) -> Painted:
 
 def drops(brush: Brush, picture: Pixels) -> Painted:
     """Each is a small, blurred lens that shows the sky in its lower half."""
-    size, opacity, sky = brush.scale(1.8, 7), np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((HEIGHT, WIDTH), np.uint8)
+    size, opacity, sky = brush.scale(2, 6), np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((HEIGHT, WIDTH), np.uint8)
     shine = brush.between(80, 240)
     for _ in range(round(brush.between(0.1, 0.45) * WIDTH * HEIGHT / (4 * size**2))):
         x, y, radius = brush.whole(0, WIDTH), brush.whole(0, HEIGHT), size * brush.scale(0.5, 1.6)
@@ -67,7 +67,10 @@ def drops(brush: Brush, picture: Pixels) -> Painted:
     softness = brush.scale(0.5, 2)
     inside = cv2.addWeighted(blurred(picture, 4), 0.65, blurred(picture[::-1].copy(), 12), brush.between(0.15, 0.35), 0)
     inside = blended(inside, brush.surface(brush.colour(160, 245, 0.03)), blurred(sky, softness + 0.5))
-    return blended(picture, inside, blurred(opacity, softness)), scaled(blurred(opacity, 7), 4.5)
+    if brush.chance(0.5):  # far out of focus, a drop is a pale disc with the brightness of the whole scene
+        inside = cv2.addWeighted(inside, 0.4, brush.surface(brush.colour(110, 220, 0.04), mottle=0.2), 0.6, 0)
+        opacity = scaled(opacity, brush.between(0.55, 1))
+    return blended(picture, inside, blurred(opacity, softness)), scaled(blurred(opacity, 8), 6)
 
 
 def glare(brush: Brush, picture: Pixels) -> Painted:
