@@ -49,8 +49,8 @@ def calibrate(
     leak, kept = calibrations[0].leak_and_kept(first_level_reaching(threshold))
     out.print(f"{settings.method} at a budget of {settings.leak_budget:g}, from {_support(calibrations[0])}:")
     out.print(f"threshold {threshold:.3g}, which leaks {leak:.2%} here and keeps {kept:.1%} of the background.")
-    if (margin := small_sample_margin(tables[0].images)) > 1:
-        out.print(f"The scenes are few, so the table allows for at least {margin:.2g} times the leak on them.")
+    if small_sample_margin(tables[0].images) > 1:
+        out.print("The scenes are few, so the table keeps a wider margin.")
     if (allowance := calibrations[0].allowance) > 1:
         out.print(f"The frames are model-labelled, so the table adds {allowance - 1:.0%} for what the labels miss.")
     out.print("This is an estimate for scenes like these, and no safety certificate.")

@@ -35,6 +35,7 @@ class Person:
     region: tuple[slice, slice]
     keypoints: NDArray[np.float64] | None = None  # COCO's 17, as (x, y, visibility)
     crowd: bool = False
+    score: float = 1.0  # how sure the model was that labelled this person
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,7 @@ def _person(annotation: dict[str, Any], shape: tuple[int, int]) -> Person:
         region,
         keypoints if len(keypoints) == 17 and keypoints.any() else None,
         bool(annotation.get("iscrowd")),
+        score if isinstance(score := annotation.get("score"), float) else 1.0,
     )
 
 

@@ -9,7 +9,7 @@ from people_bg_seg.evaluation.calibrate import MODEL_LABEL_ALLOWANCE, Calibratio
 from people_bg_seg.evaluation.evaluate import Evaluation
 from people_bg_seg.evaluation.labelling.origin import Origin, write_frame
 from people_bg_seg.imaging.levels import first_level_reaching
-from people_bg_seg.io.datasets import read_dataset
+from people_bg_seg.io.datasets import Person, Scene, read_dataset
 
 from support import ROOT, cli
 from varied_scenes import varied_scene, write_scenes
@@ -75,7 +75,8 @@ def test_copies_of_a_frame_leave_the_table_as_it_was(own):
     assert calibration_of(samples + 10 * samples[:1]).table() == calibration_of(samples).table()
 
 
-def test_a_table_allows_for_what_model_labels_miss(own):
+def test_a_table_allows_for_what_model_labels_miss(own, monkeypatch):
+    monkeypatch.setattr("people_bg_seg.evaluation.calibrate._AMPLE_SCENES", 1)
     samples = read_dataset(own)
     plain = calibration_of(samples).table().leak_bounds
     allowing = calibration_of(replace(sample, model_labelled=True) for sample in samples).table().leak_bounds
@@ -83,12 +84,29 @@ def test_a_table_allows_for_what_model_labels_miss(own):
     assert allowing == pytest.approx(MODEL_LABEL_ALLOWANCE * np.array(plain[: len(allowing)]), abs=1e-5)
 
 
+def test_doubtful_labels_get_no_margin_but_stay_within_the_budget(own):
+    def bound_and_leak(score, *, alone=False):
+        calibration = Calibration(Settings(method="debp-p", threads=1))
+        patch = Person((0, 0, 70, 4), np.ones((4, 70), bool), np.s_[:4, :70], score=score)  # on the bare wall
+        for number, sample in enumerate(read_dataset(own)[:4]):
+            scene = sample.load()
+            people = scene.people if number else [patch, *([] if alone else scene.people)]
+            calibration.add(Scene(scene.image, people), model_labelled=True)
+        bounds = calibration.table().leak_bounds
+        return bounds, calibration.leak_and_kept(len(bounds) - 1)[0]
+
+    (sure, _), (doubtful, leak) = bound_and_leak(0.99), bound_and_leak(0.6)
+    assert len(doubtful) > len(sure)
+    assert doubtful[-1] >= MODEL_LABEL_ALLOWANCE * leak > 0
+    assert bound_and_leak(0.6, alone=True) == bound_and_leak(0.99, alone=True)
+
+
 def test_a_small_set_keeps_the_budget_on_the_scenes_that_it_lacks():
     """The leak is log-normal over scenes, so a few hold most of it, as in photographs."""
     random, calibration, broken = np.random.default_rng(0), Calibration(Settings(method="debp-p", threads=1)), 0
     for _ in range(40):
         leaks = random.lognormal(sigma=1.5, size=30) / np.exp(1.5**2 / 2) / 10_000  # at each level; the mean is 0.01%
-        calibration._people = {n: [np.r_[np.full(255, leak), 1 - 255 * leak]] for n, leak in enumerate(leaks)}
+        calibration._people = {n: [2 * [np.r_[np.full(255, leak), 1 - 255 * leak]]] for n, leak in enumerate(leaks)}
         broken += first_level_reaching(calibration.table().threshold(0.01)) > 100
     assert broken <= 2
 
