@@ -16,6 +16,7 @@ SPEED_M_S, SLOWEST_M_S = 0.7, 0.3
 SLOW_AHEAD_M, STOP_AHEAD_M, HALF_WIDTH_M = 3.0, 1.8, 0.6
 STOP_AROUND_M = 1.2  # someone this near stops the robot even from beside its path
 TIMEOUT_NS = 300_000_000
+CLEAR_FOR_NS = 500_000_000  # someone who has just left the view may still be beside the robot
 
 
 def safe_speed(ahead: NDArray[Any], aside: NDArray[Any]) -> float:
@@ -32,6 +33,7 @@ class StopForPeople(Node):
         simulated = self.get_parameter("use_sim_time").value
         self._time = self.get_clock() if simulated else Clock(clock_type=ClockType.STEADY_TIME)
         self._speed, self._heard_ns, self._state = 0.0, -TIMEOUT_NS, ""
+        self._blocked_ns = -CLEAR_FOR_NS
         self._commands = self.create_publisher(Twist, "cmd_vel", 1)
         self.create_subscription(LaserScan, "people_bg_seg/people_scan", self._take_scan, 5)
         # The scan needs tf. Until one comes, go by the cloud, and take the camera to look straight ahead.
@@ -52,7 +54,10 @@ class StopForPeople(Node):
         self._hear(safe_speed(ahead, right))
 
     def _hear(self, speed: float) -> None:
-        self._speed, self._heard_ns = speed, self._time.now().nanoseconds
+        self._heard_ns = self._time.now().nanoseconds
+        if not speed:
+            self._blocked_ns = self._heard_ns
+        self._speed = 0.0 if 0 <= self._heard_ns - self._blocked_ns < CLEAR_FOR_NS else speed
         self._drive()
 
     def _drive(self) -> None:

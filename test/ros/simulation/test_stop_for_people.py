@@ -8,7 +8,6 @@ from geometry_msgs.msg import Twist
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan, PointCloud2
 
-from people_bg_seg.messages import fields
 from people_bg_seg.ros.messages import build
 from people_bg_seg.ros.simulation.stop_for_people import safe_speed
 
@@ -38,16 +37,22 @@ def test_it_goes_by_the_cloud_until_there_is_a_scan_and_then_stops_without_one(g
     clock = node.create_publisher(Clock, "clock", 1)
 
     def cloud(*points):
-        points = np.array(points, np.float32).reshape(-1, 3)
-        return build("sensor_msgs/msg/PointCloud2", fields.cloud(fields.header_at(0), points))
+        return PointCloud2(height=1, width=len(points), point_step=12, data=np.array(points, np.float32).tobytes())
 
-    def reaches(speed, publisher, message):
+    def reaches(speed, publisher=None, message=None, at_s=0):
+        def publish():
+            clock.publish(build("rosgraph_msgs/msg/Clock", {"clock": {"sec": at_s}}))
+            if publisher:
+                publisher.publish(message)
+
         speeds.clear()
-        graph.wait_for(lambda: speeds[-1:] == [pytest.approx(speed)], lambda: publisher.publish(message))
+        graph.wait_for(lambda: speeds[-1:] == [pytest.approx(speed)], publish)
 
     reaches(0.7, clouds, cloud())
     reaches(0, clouds, cloud((0.2, -0.5, 1.5)))
-    reaches(0.5, scans, LaserScan(angle_min=-1.0, angle_increment=1.0, ranges=[2.0, 2.4, np.inf]))
-    graph.wait_for(lambda: not clouds.get_subscription_count())
-    reaches(0, clock, build("rosgraph_msgs/msg/Clock", {"clock": {"sec": 1}}))
-    reaches(0.7, scans, LaserScan(angle_increment=1.0, ranges=[np.inf]))
+    scan = LaserScan(angle_min=-1.0, angle_increment=1.0, ranges=[2.0, 2.4, np.inf])
+    graph.wait_for(lambda: not clouds.get_subscription_count(), lambda: scans.publish(scan))
+    reaches(0, scans, scan)  # the way has not been clear for long enough
+    reaches(0.5, scans, scan, at_s=1)
+    reaches(0, at_s=2)
+    reaches(0.7, scans, LaserScan(angle_increment=1.0, ranges=[np.inf]), at_s=2)

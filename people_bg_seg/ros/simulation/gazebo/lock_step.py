@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -69,22 +69,30 @@ class SimulationGraph:
             self._executor.add_node(node)
 
     def wait_for(self, what: str, done: Callable[[], object]) -> None:
+        for _ in self._attempts(what):
+            if done():
+                return
+            self._executor.spin_once(timeout_sec=0.1)
+
+    def _attempts(self, what: str) -> Iterator[None]:
         deadline = time.monotonic() + _PATIENCE_S
-        while not done() and not self._stop.requested:
+        while not self._stop.requested:
             if any(process.poll() is not None for process in self._children):
                 raise SetupError(f"a node exited while we waited for {what}; see {self._log}")
             if time.monotonic() > deadline:
                 raise SetupError(f"waited {_PATIENCE_S} s in vain for {what}; see {self._log}")
-            self._executor.spin_once(timeout_sec=0.1)
+            yield
 
     def settle(self) -> None:
         """Wait until no thread has work left. A withheld scan sends nothing, so no message could tell us that."""
         quiet = 0
-        while quiet < 2 and not self._stop.requested:
+        for _ in self._attempts("the nodes to finish a frame"):
             began = time.monotonic()
             self._executor.spin_once(timeout_sec=_POLL_S)
             waited = time.monotonic() - began >= _POLL_S
             quiet = quiet + 1 if waited and not self._is_busy() else 0
+            if quiet == 2:  # one look could miss work that passes from one thread to another
+                return
 
     def _is_busy(self) -> bool:
         for pid in (*(process.pid for process in self._children), os.getpid()):
@@ -148,6 +156,7 @@ def _step(gazebo: GazeboServer, bridge: Bridge, referee: Referee, graph: Simulat
     gazebo.advance(Twist(), {CLOCK})
     graph.wait_for("the node", lambda: bridge.senders[_IMAGE].get_subscription_count() > 1)
     graph.wait_for("the consumer", lambda: bridge.count_publishers(bridge.resolve_topic_name(COMMANDS)))
+    graph.wait_for("both to follow the clock", lambda: bridge.senders[CLOCK].get_subscription_count() > 1)
     while gazebo.time_ns / 1e9 < referee.encounters[-1].end_s and not stop.requested:
         messages, taken_ns = gazebo.messages(), gazebo.time_ns
         # While Gazebo renders the next frame, the node works on this one.
