@@ -57,6 +57,7 @@ class Scan:
 class Sightings:
     """Where one frame shows people. `geometry` works it out for `tracking`."""
 
+    origin: Doubles  # the camera's x and y
     positions: Doubles  # (N, 3)
     covariances: Doubles  # (N, 2, 2), of x and y
     sizes: Doubles  # (N, 3)
@@ -112,7 +113,7 @@ class Result:
         threshold: the confidence from which a pixel is not background.
         unseen: what the camera could not see, and why.
         blind: None, or why the whole frame is unknown.
-        examined_levels: `levels` as the detectors gave them, before unknown pixels were raised to 255.
+        own_levels: `levels` as the detectors gave them, before the memory and unknown pixels raised them.
         stamp, received: as given to `Segmenter.process`.
         tracklets: for a stamped frame, one for each of `detections`.
     """
@@ -127,7 +128,7 @@ class Result:
     ) -> None:
         self.unseen = unseen = unseen or Unseen()
         self._unknown_parts = [mask for mask in (unseen.ignored, unseen.obscured) if mask is not None]
-        self.examined_levels = levels
+        self.own_levels = levels
         self.stamp: float | None = None
         self.received: float | None = None
         self.tracklets: list[Tracklet] = []

@@ -15,6 +15,7 @@ from people_bg_seg.geometry.camera import Camera, Distortion
 from people_bg_seg.geometry.depth_scale import DepthScaleCheck
 from people_bg_seg.geometry.placement import DEFAULT_REACH_M, PlacedPeople, background_depth
 from people_bg_seg.geometry.ranging import Floor
+from people_bg_seg.geometry.recent import RecentPeople
 from people_bg_seg.imaging.arrays import Doubles, Floats, Pixels
 from people_bg_seg.imaging.checks import check_image, check_stamp, checked_depth, checked_pose
 from people_bg_seg.results import NO_DEPTH, NO_INTRINSICS, Detection, Placement, Result, Track, Unseen
@@ -42,7 +43,7 @@ class Segmenter:
     def forget(self) -> None:
         """Start afresh, as for another camera or recording."""
         self._history = History(self.settings.memory_frames, self.threshold)
-        self._frozen_depth, self._depth_scale = FrozenDepthCheck(), DepthScaleCheck()
+        self._frozen_depth, self._depth_scale, self._recent = FrozenDepthCheck(), DepthScaleCheck(), RecentPeople()
         self._visibility.forget()
 
     def continue_from(self, other: "Segmenter") -> None:
@@ -62,7 +63,9 @@ class Segmenter:
         levels[:48, :48] = 255
         History(1, 1).follow(np.dstack([levels] * 3), 0, levels, [box], 0.5)
         camera, depth = Camera.checked(levels.shape, np.diag([96, 96, 1])), np.ones(levels.shape, np.float32)
-        people = PlacedPeople(Result(levels, 1, lambda: [box]), camera, depth, None, DEFAULT_REACH_M, DepthScaleCheck())
+        people = PlacedPeople(
+            Result(levels, 1, lambda: [box]), camera, depth, None, DEFAULT_REACH_M, DepthScaleCheck(), RecentPeople()
+        )
         people.points(), people.boxes(people.ids_in([box])), people.scan(np.eye(4))
 
     def process(
@@ -130,7 +133,7 @@ class Segmenter:
             return result.placed(Placement(NO_DEPTH if metres is None else problem, problem, without_people))
         floor = Floor.below(to_fixed if to_base is None else to_base)
         reach_m = self.settings.max_range_m or DEFAULT_REACH_M
-        people = PlacedPeople(result, camera, metres, floor, reach_m, self._depth_scale)
+        people = PlacedPeople(result, camera, metres, floor, reach_m, self._depth_scale, self._recent)
         detections, ids, tracks = self._track(result, people, to_fixed, measured=metres is not None)
         placement = Placement(
             NO_DEPTH if metres is None else people.problem,
@@ -154,9 +157,11 @@ class Segmenter:
         if stamp is None:
             return Result(levels, self.threshold, detect, self._detectors.bow_boxes(image, levels), unseen)
         weak = detect(min(min_score, WEAK_SCORE))
-        levels, detections, tracklets = self._history.follow(image, stamp, levels, weak, min_score)
-        result = Result(levels, self.threshold, detections.copy, self._detectors.bow_boxes(image, levels), unseen)
-        result.tracklets = tracklets
+        remembered, detections, tracklets = self._history.follow(image, stamp, levels, weak, min_score)
+        result = Result(
+            remembered, self.threshold, detections.copy, self._detectors.bow_boxes(image, remembered), unseen
+        )
+        result.own_levels, result.tracklets = levels, tracklets
         return result
 
     def _frozen(self, metres: Floats | None, result: Result) -> Problem | None:

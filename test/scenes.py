@@ -1,9 +1,11 @@
 """A rendered RGB-D room, and the measures of memory over time."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from support import street
 
@@ -25,10 +27,7 @@ def room(range_m=3.0, x_m=0.4, wall_m=5.0, cut_out=None, noise=0.001, seed=0):
     down = np.repeat((np.arange(480)[:, None] - 239.5) / 525, 640, axis=1)
     depth = np.minimum(CAMERA_HEIGHT_M / np.maximum(down, 1e-6), wall_m)
     image = np.where((depth < wall_m)[..., None], (95, 120, 140), (190, 195, 200)).astype(np.float32)
-    if cut_out is None:
-        picture, mask = street()
-        x, y, width, height = cv2.boundingRect(mask)
-        cut_out = picture[y : y + height, x : x + width], mask[y : y + height, x : x + width] > 0
+    cut_out = cut_out or drawn_figure()
     zoom = 525 * 1.7 / range_m / len(cut_out[1])
     left = 320 + 525 * x_m / range_m - zoom * cut_out[1].shape[1] / 2
     place = np.array([[zoom, 0, left], [0, zoom, 240 + 525 * (CAMERA_HEIGHT_M - 1.7) / range_m]])
@@ -39,6 +38,49 @@ def room(range_m=3.0, x_m=0.4, wall_m=5.0, cut_out=None, noise=0.001, seed=0):
     depth += noise * depth**2 * random.standard_normal(depth.shape)
     image = (image + random.normal(0, 2, image.shape)).clip(0, 255).astype(np.uint8)
     return Room(image, depth.astype(np.float32), person, (x_m, CAMERA_HEIGHT_M - 0.85, range_m))
+
+
+def camera_pose(height_m=CAMERA_HEIGHT_M, pitch=0.0, yaw=0.0, x_m=0.0, y_m=0.0):
+    """From the optical frame to one whose z is up. The angles are in radians, downwards and to the left."""
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.from_euler("yz", (pitch, yaw)).as_matrix() @ [[0, 0, 1], [-1, 0, 0], [0, -1, 0]]
+    pose[:3, 3] = x_m, y_m, height_m
+    return pose
+
+
+def hall(pose, people=((3, 0),), seed=0, cut_out=None, size=(640, 480)):
+    """A tiled hall 24 m wide from any pose, with a figure of 1.7 m that faces the camera at each (x, y)."""
+    random, (width, height) = np.random.default_rng(seed), size
+    pixels = np.dstack([*np.indices((height, width))[::-1], np.ones((height, width))])
+    rays = (pixels @ np.linalg.inv(intrinsics_at(size)).T @ pose[:3, :3].T).astype(np.float32)
+    origin = pose[:3, 3].astype(np.float32)
+    with np.errstate(divide="ignore"):
+        depth = np.abs((np.where(rays > 0, (12, 12, 9), (-12, -12, 0)) - origin) / rays).min(axis=2)
+    tiles = np.floor(origin + rays * depth[..., None] + 0.01) @ (7, 13, 29) % 5
+    image, person = 130 + 14 * tiles[..., None] + (0, 8, 15), np.zeros((height, width), bool)
+    picture, mask = cut_out or drawn_figure()
+    for place in people:
+        ahead = np.subtract(place, origin[:2]) / (distance := np.hypot(*np.subtract(place, origin[:2])))
+        z = distance / np.maximum(rays[..., :2] @ ahead, 1e-6)
+        across, up = z * (rays[..., :2] @ (ahead[1], -ahead[0])), origin[2] + z * rays[..., 2]
+        at = np.float32(np.dstack([across, 1.7 - up]) * len(mask) / 1.7 + (mask.shape[1] / 2, 0))
+        hit = (cv2.remap(255 * mask.astype(np.uint8), at, None, cv2.INTER_LINEAR) > 127) & (z < depth)
+        image[hit], depth[hit], person = cv2.remap(picture, at, None, cv2.INTER_LINEAR)[hit], z[hit], person | hit
+    depth *= 1 + 0.003 * random.standard_normal(depth.shape)
+    image = (image + random.normal(0, 2, image.shape)).clip(0, 255).astype(np.uint8)
+    return Room(image, depth.astype(np.float32), person, ())
+
+
+def intrinsics_at(size):
+    zoom = size[0] / 640
+    return np.array([[525 * zoom, 0, (size[0] - 1) / 2], [0, 525 * zoom, (size[1] - 1) / 2], [0, 0, 1]])
+
+
+@functools.cache
+def drawn_figure():
+    picture, mask = street()
+    x, y, width, height = cv2.boundingRect(mask)
+    return picture[y : y + height, x : x + width], mask[y : y + height, x : x + width] > 0
 
 
 def judge_points(scene, points):

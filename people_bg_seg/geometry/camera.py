@@ -54,6 +54,10 @@ class Camera:
         """Which sides of each box the image's edge cuts off."""
         return np.abs(boxes / (self.shape[::-1] * 2) - (0, 0, 1, 1)) < _EDGE
 
+    def middles(self, boxes: Boxes, depth: Doubles) -> Doubles:
+        """The middle of each box at its depth, in the optical frame."""
+        return np.column_stack([self.rays((boxes[:, :2] + boxes[:, 2:]) / 2) * depth[:, None], depth])
+
     def rays(self, pixels: Doubles) -> Doubles:
         """For positions of shape (..., 2)."""
         rays = (pixels - 0.5 - self.centre) / self.focal

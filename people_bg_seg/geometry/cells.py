@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from people_bg_seg.geometry.camera import Camera, grid_rays
-from people_bg_seg.imaging.arrays import BoolMask, Floats, Mask, Points
+from people_bg_seg.imaging.arrays import BoolMask, Boxes, Floats, Mask, Points
 from people_bg_seg.imaging.levels import CONFIDENCE_OF_LEVEL, first_level_reaching
 from people_bg_seg.results import Result
 
@@ -22,7 +22,7 @@ class Cells:
 
     Attributes:
         depth: in metres. NaN is no measurement, +inf is far away, and -inf is too near to measure.
-        confidence: the detectors', and 0 outside the mask and on the robot's own body.
+        confidence: this frame's own, without the memory's trails. It is 0 outside the mask, and where nothing was seen.
         solid_angle: a cell's area in square metres at a depth of 1 m.
     """
 
@@ -36,9 +36,11 @@ class Cells:
         self.solid_angle = float(self.size_px[0] * self.size_px[1]) / (camera.focal[0] * camera.focal[1])
         self.ignored = self._set_in(result.unseen.ignored)
         self.obscured = self._set_in(result.unseen.obscured) & ~self.ignored
-        in_mask = np.where(np.arange(256) >= first_level_reaching(result.threshold), CONFIDENCE_OF_LEVEL, np.float32(0))
-        self.confidence = cv2.LUT(self._sampled(result.examined_levels), in_mask)
-        self.confidence[self.ignored] = 0
+        least = first_level_reaching(result.threshold)
+        self.confidence = cv2.LUT(self._sampled(result.own_levels), np.maximum(CONFIDENCE_OF_LEVEL, result.threshold))
+        unmasked = self._sampled(result.levels) < least
+        unseen = self.ignored | (self.obscured & (self.confidence <= result.threshold))
+        self.confidence[unmasked | unseen] = 0
         if self.share(self.obscured) < HIDES_A_PERSON_SHARE:
             self.obscured[:] = False
         self.masked, self.sure = self.confidence > 0, self.confidence >= SURE
@@ -49,6 +51,10 @@ class Cells:
 
     def share(self, chosen: BoolMask) -> float:
         return np.count_nonzero(chosen) / self.count
+
+    def windows(self, boxes: Boxes) -> NDArray[np.int64]:
+        """Boxes in pixels, as boxes of whole cells."""
+        return np.minimum(np.maximum(boxes / self.size_px + 0.5, 0), self.shape[::-1] * 2).astype(np.int64)
 
     def points(self, indices: NDArray[np.intp], depths: Floats) -> Points:
         """In the optical frame, for the cells with these flat indices."""

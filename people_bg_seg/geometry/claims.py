@@ -12,22 +12,53 @@ from people_bg_seg.imaging.simd.kernel import kernel
 _BODY_DEPTH_M = 0.45  # cells this far before or behind the box's main depth are the same person's
 _MIN_MEASURED = 0.1  # the main depth's votes against the holes'; fewer may be only the background at their rim
 _FLAT_VOTE = 0.2
+_MISSING_LEGS, _FOOT_WIDTH = 0.5, 0.2  # as shares of a box's height and width
 _BINS, _BIN_OF_1_M, _BINS_PER_DOUBLING = 128, 32, 8
 
 
-def claim_cells(cells: Cells, flat: BoolMask, boxes: Boxes, deepest: Doubles) -> tuple[Owners, Floats, Doubles]:
-    """Each box in turn takes the masked cells near its main depth, and the holes that are likely a person.
+def claim_cells(
+    cells: Cells, flat: BoolMask, boxes: Boxes, deepest: Doubles, first: int, owners: Owners, depth: Floats
+) -> Doubles:
+    """Each box in turn takes the free masked cells near its main depth, and the holes that are likely a person.
 
-    `deepest` is the greatest depth at which a person could fill each box. Returns the owners, the depth with those
-    holes filled, and a row for each box: its main depth (NaN if it has none), its cells, and those on planes.
+    It writes the boxes' numbers, from `first` on, to `owners`, and fills those holes in `depth`. `deepest` is the
+    greatest depth at which a person could fill each box. Returns a row for each box: its main depth (NaN if it has
+    none), its cells, and those of them that lie on planes.
     """
-    windows = np.rint(boxes / cells.size_px).astype(np.int64).clip(0, cells.shape[::-1] * 2)
-    owners, depth = np.full(cells.shape, NOBODY, np.int16), cells.depth.copy()
-    return owners, depth, _claim(windows, deepest, cells.confidence, flat, SURE, owners, depth)
+    return _claim(cells.windows(boxes), deepest, cells.confidence, flat, SURE, first, owners, depth)
+
+
+def down_to_the_feet(cells: Cells, boxes: Boxes) -> Boxes:
+    """A box often ends at the ankles, or at the knees of someone close. The mask shows how far down they go."""
+    windows, longer = cells.windows(boxes), boxes.copy()
+    bottoms = _bottoms(windows, cells.sure)
+    longer[:, 3] = np.where(bottoms > windows[:, 3] + 1, bottoms * cells.size_px[3], boxes[:, 3])
+    return longer
 
 
 @kernel
-def _claim(windows: Any, deepest: Any, confidence: Any, flat: Any, sure: float, owners: Any, depth: Any) -> Any:
+def _bottoms(windows: Any, sure: Any) -> Any:
+    """The first row below each window that has too few sure cells. Those in a lower window are someone else's."""
+    bottoms = windows[:, 3].copy()
+    for n in range(len(windows)):
+        x0, y0, x1, y1 = windows[n, 0], windows[n, 1], windows[n, 2], windows[n, 3]
+        for y in range(y1, min(y1 + int(_MISSING_LEGS * (y1 - y0)), len(sure))):
+            count = 0
+            for x in range(x0, x1):
+                own = sure[y, x]
+                for m in range(len(windows) if own else 0):
+                    own &= not (windows[m, 0] <= x < windows[m, 2] and windows[m, 1] <= y < windows[m, 3])
+                count += own
+            if count <= _FOOT_WIDTH * (x1 - x0):
+                break
+            bottoms[n] = y + 1
+    return bottoms
+
+
+@kernel
+def _claim(
+    windows: Any, deepest: Any, confidence: Any, flat: Any, sure: float, first: int, owners: Any, depth: Any
+) -> Any:
     table = np.zeros((len(windows), 3))
     for n in range(len(windows)):
         x0, y0, x1, y1 = windows[n, 0], windows[n, 1], windows[n, 2], windows[n, 3]
@@ -61,10 +92,10 @@ def _claim(windows: Any, deepest: Any, confidence: Any, flat: Any, sure: float, 
                 if confidence[y, x] > 0 and owners[y, x] == NOBODY:
                     if np.isnan(depth[y, x]):
                         if confidence[y, x] >= likely:
-                            owners[y, x], depth[y, x], size = n, main, size + 1
+                            owners[y, x], depth[y, x], size = first + n, main, size + 1
                     elif abs(depth[y, x] - main) < _BODY_DEPTH_M and (
                         not flat[y, x] or (lies_flat and confidence[y, x] >= likely)
                     ):
-                        owners[y, x], size, flats = n, size + 1, flats + flat[y, x]
+                        owners[y, x], size, flats = first + n, size + 1, flats + flat[y, x]
         table[n, 0], table[n, 1], table[n, 2] = main, size, flats
     return table

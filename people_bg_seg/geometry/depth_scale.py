@@ -5,14 +5,15 @@ import numpy as np
 
 from people_bg_seg.faults import Fault, Problem
 from people_bg_seg.geometry.cells import Cells
-from people_bg_seg.geometry.people import PeopleFinder
-from people_bg_seg.geometry.surfaces import NOBODY
+from people_bg_seg.geometry.evidence import ABOVE_HAZE, MOST_OF_THE_FRAME
+from people_bg_seg.geometry.planes import on_planes
+from people_bg_seg.geometry.surfaces import NOBODY, Surfaces
+from people_bg_seg.imaging.arrays import Doubles
 
-_MEDIAN_RANGE_M = 0.02, 150.0  # no depth camera measures mostly outside this
-_NOTHING_NEARER_M = 2.0  # ten times too far, nothing in view is nearer than this, since sensors start at about 0.2 m
-_NEAR_SHARE = 0.01
-_GIANT_M, _GIANT_THICKNESS_M = 3.2, 1.2  # the height of a giant, and the diameter of a disc that fits inside one
-_LARGEST_SHARE = 0.5
+_MOSTLY_WITHIN_M = 0.02, 150.0  # no depth camera measures mostly outside this
+_NOTHING_NEARER_M, _STRAY_SHARE = 2.0, 0.01  # at ten times the true depth, since sensors start at about 0.2 m
+_ADULT_M = 1.0, 2.2  # one box of this height shows that the unit is right
+_GIANT_M, _GIANT_THICKNESS_M = 2.6, 1.0  # the height of a giant, and the diameter of a disc that fits inside one
 _REMEMBER_S = 3.0
 
 
@@ -22,36 +23,36 @@ class DepthScaleCheck:
     def __init__(self) -> None:
         self._giant_at = -np.inf
 
-    def problem(self, cells: Cells, found: PeopleFinder, seconds: float | None) -> Problem | None:
+    def problem(self, cells: Cells, heights: Doubles, seconds: float | None) -> Problem | None:
+        """`heights` are those of the people who have a box, in metres."""
         measured = cells.depth[::3, ::3][cells.measured[::3, ::3]]
-        if not len(measured):
-            return None
-        nearest, farthest = _MEDIAN_RANGE_M
-        if 2 * np.count_nonzero((measured < nearest) | (measured > farthest)) > len(measured):
+        if 2 * np.count_nonzero((measured < _MOSTLY_WITHIN_M[0]) | (measured > _MOSTLY_WITHIN_M[1])) > len(measured):
             return Problem(Fault.WRONG_DEPTH_SCALE, "most of the depth is at an impossible distance; check its unit")
-        if np.count_nonzero(measured < _NOTHING_NEARER_M) > _NEAR_SHARE * len(measured):
+        if np.count_nonzero(measured < _NOTHING_NEARER_M) >= _STRAY_SHARE * len(measured):
             return None
-        giants = _mostly_giants(cells, found)
-        if giants and seconds is not None:
+        if ((heights > _ADULT_M[0]) & (heights < _ADULT_M[1])).any():
+            return None
+        giant = _has_giant(cells)
+        if giant and seconds is not None:
             self._giant_at = seconds
-        if giants or (seconds is not None and 0 <= seconds - self._giant_at < _REMEMBER_S):
+        if giant or (seconds is not None and 0 <= seconds - self._giant_at < _REMEMBER_S):
             return Problem(Fault.WRONG_DEPTH_SCALE, "people come out an impossible size; check the depth's unit")
         return None
 
 
-def _mostly_giants(cells: Cells, found: PeopleFinder) -> bool:
+def _has_giant(cells: Cells) -> bool:
     """A crowd is wide, but no taller than a person. A poster may be tall, but it lies on its wall."""
-    bodies = cells.measured & ~found.flat & ~cells.obscured & (found.owners != NOBODY)
-    giant_cells = 0
-    for index, figure in enumerate(found.figures):
-        x0, y0, x1, y1 = np.rint(figure.box / cells.size_px).astype(int).clip(0)
-        window = np.s_[y0:y1, x0:x1]
-        body = (found.owners[window] == index) & bodies[window]
-        if not (size := np.count_nonzero(body)):
-            continue
-        cell_m = cells.solid_angle**0.5 * cells.depth[window][body].mean()
-        if (y1 - y0) * cell_m > _GIANT_M:
-            outline = np.pad((cells.masked[window] & ~found.flat[window]).view(np.uint8), 1)
-            thickness = 2 * cell_m * cv2.distanceTransform(outline, cv2.DIST_L2, 3).max()
-            giant_cells += size * (thickness > _GIANT_THICKNESS_M)
-    return bool(giant_cells > _LARGEST_SHARE * np.count_nonzero(bodies))
+    likely = cells.masked if cells.share(cells.masked) >= MOST_OF_THE_FRAME else cells.confidence >= ABOVE_HAZE
+    if not likely.any():
+        return False
+    flat = on_planes(cells, ~cells.masked)
+    chosen = likely & cells.measured & ~flat
+    pieces = Surfaces(chosen, cells.depth, cells.confidence, flat, np.full(cells.shape, NOBODY, np.int16))
+    cell_m = cells.solid_angle**0.5 * pieces.depth
+    tall = (pieces.boxes[:, 3] - pieces.boxes[:, 1]) * cell_m > _GIANT_M
+    for piece in np.flatnonzero(tall & (pieces.inner > pieces.sizes / 2)):
+        x0, y0, x1, y1 = pieces.boxes[piece].astype(int)
+        body = np.pad((pieces.labels[y0:y1, x0:x1] == piece).view(np.uint8), 1)
+        if 2 * cell_m[piece] * cv2.distanceTransform(body, cv2.DIST_L2, 3).max() > _GIANT_THICKNESS_M:
+            return True
+    return False

@@ -4,20 +4,24 @@ The less confident the detectors are, the larger or nearer a piece of the mask h
 in for an area, so that nobody is dismissed for being too close to show much of themselves.
 """
 
+import cv2
 import numpy as np
 
 from people_bg_seg.geometry.cells import Cells
 from people_bg_seg.geometry.ranging import LONGEST_M
 from people_bg_seg.geometry.surfaces import Surfaces
 from people_bg_seg.imaging.arrays import BoolMask, Doubles
-from people_bg_seg.imaging.boxes import areas
 
 _HEAD_M2, _HEAD_SHARE = 0.025, 0.02
 _ON_PLANE_WEIGHT = 0.2  # what lies flat on a table or a wall is most likely a picture
+_EDGE, _UNSEEN_PART = 0.07, 3  # a piece at the edge of the image, where depth ends too, may be this much larger
 _UNMEASURED_SHARE = 0.01  # half of a person at 5 m
-DOUBTFUL, _TORSO_M2 = 0.1, 0.2
-_SOLID = 0.3  # the share of their box that a person fills at least; clutter is ragged
-NEAR_M, _LOOMING_SHARE, _LOOMING_PIECE_SHARE = 1.5, 0.07, 0.01
+_HAND_M2, _LIMB_M2, _LIMB_SHARE = 0.012, 0.06, 0.03
+_EXPECTED_M2, _EXPECTED_SHARE = 0.045, 0.004  # area times confidence
+NEAR_M, LOOMING_SHARE, _LOOMING_PIECE_SHARE = 1.5, 0.07, 0.01
+ABOVE_HAZE, MOST_OF_THE_FRAME = 0.15, 0.6
+_RIM_CELLS = 6  # about how far the mask reaches past a person
+_SAME_DEPTH_M, _STILL_SHOWN = 0.6, 0.3
 
 
 def large_as_a_head(cells: Cells, sizes: Doubles, flat_share: Doubles, depth: Doubles) -> BoolMask:
@@ -28,19 +32,48 @@ def large_as_a_head(cells: Cells, sizes: Doubles, flat_share: Doubles, depth: Do
 
 def sure_people(cells: Cells, pieces: Surfaces) -> BoolMask:
     """Which of these pieces of sure cells are people, although they have no box."""
-    measured = large_as_a_head(cells, pieces.inner, pieces.flat / pieces.sizes, pieces.depth)
+    size = np.array(cells.shape[::-1] * 2)
+    at_edge = (np.abs(pieces.boxes / size - (0, 0, 1, 1)) < _EDGE).any(axis=1)
+    measured = large_as_a_head(
+        cells, pieces.inner * np.where(at_edge, _UNSEEN_PART, 1), pieces.flat / pieces.sizes, pieces.depth
+    )
     return np.where(pieces.holes, pieces.inner >= _UNMEASURED_SHARE * cells.count, measured)
 
 
-def doubtful_people(cells: Cells, pieces: Surfaces, reach_m: float) -> BoolMask:
-    """The same for pieces of doubtful cells off the planes."""
-    area = pieces.inner * cells.solid_angle * pieces.depth**2
-    spans = (pieces.boxes[:, 2:] - pieces.boxes[:, :2]) * (cells.solid_angle**0.5 * pieces.depth[:, None])
-    solid = pieces.inner >= _SOLID * areas(pieces.boxes)
-    return (area >= _TORSO_M2) & solid & (spans.max(axis=1) <= LONGEST_M) & (pieces.depth <= reach_m)
+def doubtful_people(cells: Cells, pieces: Surfaces) -> BoolMask:
+    """The same for measured pieces off the planes, of any confidence. What is longer than a person is clutter."""
+    cell_m = cells.solid_angle**0.5 * pieces.depth
+    area, longest = pieces.inner * cell_m**2, (pieces.boxes[:, 2:] - pieces.boxes[:, :2]).max(axis=1) * cell_m
+    likely = (area * pieces.confidence >= _EXPECTED_M2) | (
+        pieces.inner * pieces.confidence >= _EXPECTED_SHARE * cells.count
+    )
+    return likely & ((area >= _LIMB_M2) | (pieces.inner >= _LIMB_SHARE * cells.count)) & (longest <= LONGEST_M)
+
+
+def limbs(cells: Cells, pieces: Surfaces) -> BoolMask:
+    """Enough for a piece within a person's reach, such as a leg under their desk."""
+    return pieces.inner * cells.solid_angle * pieces.depth**2 >= _HAND_M2
 
 
 def looming_people(cells: Cells, pieces: Surfaces) -> BoolMask:
     """The same for pieces that are near or have no depth. They count together, as two legs do."""
     large = pieces.inner >= _LOOMING_PIECE_SHARE * cells.count
-    return large & (pieces.sizes[large].sum() >= _LOOMING_SHARE * cells.count)
+    return large & (pieces.sizes[large].sum() >= LOOMING_SHARE * cells.count)
+
+
+def beyond_the_haze(cells: Cells, people: BoolMask) -> BoolMask:
+    """Without depth, nothing but confidence parts a second person from the haze that the mask has around the first."""
+    if cells.share(cells.masked & ~people) >= MOST_OF_THE_FRAME:
+        return cells.masked
+    rim = cv2.dilate(people.view(np.uint8), np.ones((2 * _RIM_CELLS + 1,) * 2, np.uint8)).view(bool)
+    return (cells.confidence >= ABOVE_HAZE) & ~rim
+
+
+def rims(pieces: Surfaces) -> BoolMask:
+    """The strips of background that the mask takes in beside a nearer person. Someone half hidden is wider."""
+    return pieces.sizes < _RIM_CELLS * pieces.behind
+
+
+def still_there(sizes: Doubles, depth: Doubles, earlier_sizes: Doubles, earlier_depth: Doubles) -> BoolMask:
+    """Whether what is masked in the place of people of a moment ago is them. It needs no confidence."""
+    return (sizes >= _STILL_SHOWN * earlier_sizes) & ~(np.abs(depth - earlier_depth) > _SAME_DEPTH_M)

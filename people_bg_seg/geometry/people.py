@@ -1,12 +1,13 @@
 """Finds the people of a frame one at a time, and gives each of them cells and a depth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from people_bg_seg.geometry import evidence
 from people_bg_seg.geometry.cells import Cells, without_specks
-from people_bg_seg.geometry.claims import claim_cells
+from people_bg_seg.geometry.claims import claim_cells, down_to_the_feet
 from people_bg_seg.geometry.planes import on_planes
 from people_bg_seg.geometry.ranging import NEAREST_M, Floor, Outlines
 from people_bg_seg.geometry.surfaces import NOBODY, Surfaces
@@ -14,10 +15,14 @@ from people_bg_seg.imaging.arrays import BoolMask, Boxes, Doubles
 from people_bg_seg.imaging.boxes import areas, intersections
 from people_bg_seg.results import Detection
 
-_LIMB_M2 = 0.15  # a smaller piece that continues a person's surface is a part of them
+_PART_M2 = 0.15  # a smaller piece that continues a person's surface is a part of them
 _HOLE_M2 = 0.4  # so is a smaller hole that touches them, such as black trousers
-_IN_THEIR_BOX = 0.7  # and so is a piece of any size that continues them within their box, as lying people do
+_LIMB_REACH_M = 1.25
+_MOSTLY = 0.7
+_MIN_FILL = 0.1  # less of a box is the background at the rim of someone who has another box
+_SAME_PLACE, _REMEMBERED_SCORE = 0.4, 0.25
 _TOO_CLOSE_SHARE = 0.3  # a person who covers this much of the frame, and has no depth, is inside the sensor's range
+_UNMEASURED_M = 1.0  # a large part of a person that a sensor cannot measure is likely no farther than this
 _TOO_NEAR_SHARE = 0.005
 
 
@@ -29,8 +34,9 @@ class Figure:
     score: float  # 0 for something that stands where the camera cannot see
     detection: int | None = None  # an index of the frame's detections
     foot: Doubles | None = None  # in the optical frame, if nothing measured them
-    range_error: float = 0.0  # then the standard deviation of their range, as a share of it
+    range_error_m: float = 0.0  # then the standard deviation of their range
     too_close: bool = False  # to measure
+    shown_at: float | None = None  # for someone who is only remembered, when there last was evidence of them
 
 
 class PeopleFinder:
@@ -43,21 +49,33 @@ class PeopleFinder:
         flat: the cells on the floor, walls and table tops.
     """
 
-    def __init__(self, cells: Cells, detections: list[Detection], floor: Floor | None, reach_m: float) -> None:
-        self._cells, self._floor = cells, floor
+    def __init__(
+        self, cells: Cells, detections: list[Detection], recent: Doubles, floor: Floor | None, reach_m: float
+    ) -> None:
+        """`recent` is from `RecentPeople`. Beyond `reach_m`, only a box makes a person."""
+        self._cells, self._floor, self._reach_m = cells, floor, reach_m
         self.figures: list[Figure] = []
-        self.flat = on_planes(cells) if cells.has_depth else np.zeros(cells.shape, bool)
-        self._take_boxed(detections)
+        self._bodies: list[tuple[int, float]] = []  # the figures that have a box and a measured depth, with that depth
+        self.owners, self.depth = np.full(cells.shape, NOBODY, np.int16), cells.depth.copy()
+        self.flat = np.zeros(cells.shape, bool)
+        if not (cells.masked.any() or cells.obscured.any()):
+            return
+        if cells.has_depth:
+            self.flat = on_planes(cells, ~cells.sure, floor)
+        if detections:
+            self._take_boxed(detections)
         usable = cells.masked & ~np.isinf(cells.depth)
-        pieces = self._pieces(usable & cells.sure)
-        self._take(pieces, evidence.sure_people(cells, pieces), self._parts_of_others(pieces))
+        self._take_pieces(usable & cells.sure, evidence.sure_people)
         usable &= ~self.flat
         if cells.has_depth:
-            pieces = self._pieces(usable & cells.measured & (cells.confidence >= evidence.DOUBTFUL))
-            self._take(pieces, evidence.doubtful_people(cells, pieces, reach_m), self._parts_of_others(pieces))
+            self._take_limbs(usable & cells.measured & (cells.confidence >= evidence.ABOVE_HAZE))
+            self._take_pieces(usable & cells.measured, evidence.doubtful_people)
             self._take_too_near()
-        pieces = self._pieces(usable & ~(cells.depth > evidence.NEAR_M))
-        self._take(pieces, evidence.looming_people(cells, pieces))
+        if len(recent):
+            self._take_recent(recent)
+        if self.figures and not cells.has_depth:
+            usable &= evidence.beyond_the_haze(cells, self.owners != NOBODY)
+        self._take_looming(usable & ~(cells.depth > evidence.NEAR_M))
         if cells.has_depth and cells.obscured.any():
             # Only depth can tell about the space behind an obscured region, and it cannot tell a person from a chair.
             pieces = self._pieces(cells.obscured & cells.measured & ~self.flat & (cells.depth <= reach_m))
@@ -66,33 +84,85 @@ class PeopleFinder:
     def _pieces(self, chosen: BoolMask) -> Surfaces:
         return Surfaces(chosen, self.depth, self._cells.confidence, self.flat, self.owners)
 
+    def _boxes(self) -> Boxes:
+        return np.array([figure.box for figure in self.figures]).reshape(-1, 4)
+
     def _take_boxed(self, detections: list[Detection]) -> None:
-        cells, boxes = self._cells, np.array([detection.box for detection in detections], float).reshape(-1, 4)
-        outlines = Outlines(boxes, cells.camera, self._floor)
+        cells, boxes = self._cells, np.array([detection.box for detection in detections], float)
+        whole = down_to_the_feet(cells, boxes)
+        outlines = Outlines(whole, cells.camera, self._floor)
         # The surest box chooses first. Without depth nothing else parts two people, so the nearer one does.
         order = np.arange(len(boxes)) if cells.has_depth else np.argsort(outlines.depth, kind="stable")
-        self.owners, self.depth, table = claim_cells(cells, self.flat, boxes[order], outlines.deepest[order])
-        measured, sizes, flats = table.T
-        depth = np.where(np.isnan(measured), outlines.depth[order], measured)
+        whole = whole[order]
+        measured, sizes, flats = claim_cells(
+            cells, self.flat, whole, outlines.deepest[order], 0, self.owners, self.depth
+        ).T
+        unmeasured = np.isnan(measured)
+        depth = np.where(unmeasured, outlines.depth[order], measured)
         people = evidence.large_as_a_head(cells, sizes, flats / np.maximum(sizes, 1), depth)
-        if not people.all():
-            self.owners = np.append(np.where(people, np.cumsum(people) - 1, NOBODY), NOBODY).astype(np.int16)[
-                self.owners
-            ]
-            np.copyto(self.depth, cells.depth, where=self.owners == NOBODY)
-        for n, size, unmeasured in zip(order[people].tolist(), sizes[people], np.isnan(measured[people]), strict=True):
-            figure = boxes[n], detections[n].score, n
-            self.figures.append(self._estimated(*figure, outlines, n, size) if unmeasured else Figure(*figure))
+        people &= sizes >= _MIN_FILL * areas(whole / cells.size_px)
+        self._release(~people)
+        for n, box, size, estimate in zip(
+            order[people].tolist(), whole[people], sizes[people], unmeasured[people], strict=True
+        ):
+            figure = box, detections[n].score, n
+            self.figures.append(self._estimated(*figure, outlines, n, size) if estimate else Figure(*figure))
+        self._bodies = [(n, z) for n, z in enumerate(measured[people].tolist()) if z > 0]
         self._fill_estimated(0)
 
+    def _take_recent(self, recent: Doubles) -> None:
+        shared = intersections(recent[:, None, :4], self._boxes())
+        smaller = np.minimum(areas(recent)[:, None], areas(self._boxes()))
+        if not len(recent := recent[~(shared > _SAME_PLACE * smaller).any(axis=1)]):
+            return
+        first, (sizes, depth) = len(self.figures), recent[:, 4:6].T.copy()
+        found = claim_cells(self._cells, self.flat, recent[:, :4], depth, first, self.owners, self.depth)
+        people = evidence.still_there(found[:, 1], found[:, 0], sizes, depth)
+        self._release(~people)
+        for row, measured in zip(recent[people], found[people, 0], strict=True):
+            if np.isnan(measured):
+                self.depth[(self.owners == len(self.figures)) & np.isnan(self.depth)] = row[5]
+            self.figures.append(Figure(row[:4], _REMEMBERED_SCORE, shown_at=row[6]))
+
+    def _release(self, claims: BoolMask) -> None:
+        """Undo these of the claims that follow the figures, and renumber the others."""
+        if claims.any():
+            kept = np.concatenate([np.ones(len(self.figures), bool), ~claims, [False]])
+            self.owners = np.where(kept, np.cumsum(kept) - 1, NOBODY).astype(np.int16).take(self.owners)
+            np.copyto(self.depth, self._cells.depth, where=self.owners == NOBODY)
+
+    def _take_pieces(self, chosen: BoolMask, rule: Callable[[Cells, Surfaces], BoolMask]) -> None:
+        pieces = self._pieces(chosen)
+        if len(pieces.sizes):
+            people = rule(self._cells, pieces) & ~(pieces.depth > self._reach_m) & ~evidence.rims(pieces)
+            self._take(pieces, people, self._parts_of_others(pieces) if self.figures else None)
+
     def _parts_of_others(self, pieces: Surfaces) -> BoolMask:
-        if not self.figures:
-            return np.zeros(len(pieces.sizes), bool)
-        area = pieces.sizes * self._cells.solid_angle * pieces.neighbour_depth**2
-        boxes, theirs = pieces.boxes * self._cells.size_px, np.array([figure.box for figure in self.figures])
-        inside = intersections(boxes, theirs[pieces.neighbour]) > _IN_THEIR_BOX * areas(boxes)
-        part = np.where(pieces.holes, area < _HOLE_M2, (area < _LIMB_M2) | inside)
-        return part & (pieces.neighbour != NOBODY) & (2 * pieces.flat < pieces.sizes)
+        boxes, theirs = pieces.boxes * self._cells.size_px, self._boxes()
+        area, neighbours = pieces.sizes * self._cells.solid_angle * pieces.neighbour_depth**2, theirs[pieces.neighbour]
+        # A piece of any size continues a person if it is above or below them, or within their box.
+        shared_width = np.minimum(boxes[:, 2], neighbours[:, 2]) - np.maximum(boxes[:, 0], neighbours[:, 0])
+        in_line = shared_width > _MOSTLY * (boxes[:, 2] - boxes[:, 0])
+        parts = np.where(pieces.holes, area < _HOLE_M2, (area < _PART_M2) | in_line)
+        return parts & (pieces.neighbour != NOBODY) & (2 * pieces.flat < pieces.sizes)
+
+    def _take_limbs(self, chosen: BoolMask) -> None:
+        if not self._bodies:
+            return
+        pieces, (owners, depth) = self._pieces(chosen), np.array(self._bodies).T
+        if not (limbs := evidence.limbs(self._cells, pieces) & ~evidence.rims(pieces)).any():
+            return
+        bodies = self._cells.camera.middles(self._boxes()[owners.astype(int)], depth)
+        places = self._cells.camera.middles(pieces.boxes * self._cells.size_px, pieces.depth)
+        distances = np.linalg.norm(places[:, None] - bodies, axis=2)
+        pieces.neighbour = owners[distances.argmin(axis=1)].astype(np.int16)
+        small = pieces.sizes * self._cells.solid_angle * pieces.depth**2 < _PART_M2
+        self._take(pieces, np.zeros_like(limbs), limbs & small & (distances.min(axis=1) < _LIMB_REACH_M))
+
+    def _take_looming(self, near: BoolMask) -> None:
+        if self._cells.share(near & (self.owners == NOBODY)) >= evidence.LOOMING_SHARE:
+            pieces = self._pieces(near)
+            self._take(pieces, evidence.looming_people(self._cells, pieces))
 
     def _take(self, pieces: Surfaces, people: BoolMask, parts: BoolMask | None = None, *, seen: bool = True) -> None:
         """Give the `parts` to their neighbours, and make a figure of each of the other `people`."""
@@ -130,7 +200,10 @@ class PeopleFinder:
         self, box: Doubles, score: float, detection: int | None, outlines: Outlines, n: int, size: float
     ) -> Figure:
         too_close = bool(self._cells.has_depth and size >= _TOO_CLOSE_SHARE * self._cells.count)
-        return Figure(box, score, detection, outlines.feet[n], float(outlines.error[n]), too_close)
+        foot = outlines.feet[n]
+        if self._cells.has_depth and size >= evidence.LOOMING_SHARE * self._cells.count and not outlines.whole[n]:
+            foot = foot * min(1, _UNMEASURED_M / foot[2])
+        return Figure(box, score, detection, foot, float(outlines.error_m[n]), too_close)
 
     def _fill_estimated(self, first: int) -> None:
         """The figures from this one on that have no depth stand upright above their feet."""

@@ -5,11 +5,12 @@ import numpy as np
 
 from people_bg_seg.geometry import refusals
 from people_bg_seg.geometry.camera import Camera
-from people_bg_seg.geometry.cells import Cells
+from people_bg_seg.geometry.cells import SURE, Cells
 from people_bg_seg.geometry.cloud import PeopleCloud
 from people_bg_seg.geometry.depth_scale import DepthScaleCheck
 from people_bg_seg.geometry.people import PeopleFinder
 from people_bg_seg.geometry.ranging import Floor
+from people_bg_seg.geometry.recent import RecentPeople
 from people_bg_seg.geometry.scan import people_scan
 from people_bg_seg.imaging.arrays import Doubles, Floats, Points
 from people_bg_seg.imaging.levels import first_level_reaching
@@ -17,7 +18,7 @@ from people_bg_seg.imaging.resizing import covering
 from people_bg_seg.results import Detection, Detection3D, Result, Scan, Sightings
 
 DEFAULT_REACH_M = 5.0
-_TO_THE_MIDDLE_M = 0.08  # from the side of a person that the camera sees
+_TO_THE_MIDDLE_M = 0.1  # from the side of a person that the camera sees
 _SWAY_M, _DEPTH_ERROR_PER_M2 = 0.06, 0.004  # standard deviations of a position
 _CUT_OFF_M, _NO_BOX_M = 0.25, 0.2  # and what is added when a part of the person is missing
 _LEVEL_CAMERA = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -48,14 +49,31 @@ class PlacedPeople:
         floor: Floor | None,
         reach_m: float,
         scale_check: DepthScaleCheck,
+        recent: RecentPeople,
     ) -> None:
         self._cells = cells = Cells(result, camera, depth)
-        found = PeopleFinder(cells, result.detections, floor, reach_m)
+        found = PeopleFinder(cells, result.detections, recent.before(result.stamp, camera.shape), floor, reach_m)
         self._figures, self._cloud = found.figures, PeopleCloud(cells, found)
         self.detections = [figure.detection for figure in found.figures]
+        if result.stamp is not None:
+            rows = [
+                [*figure.box, 0, 0, result.stamp if figure.shown_at is None else figure.shown_at]
+                for figure in found.figures
+            ]
+            table = np.array(rows).reshape(-1, 7)
+            table[:, 4], table[:, 5] = self._cloud.sizes, self._cloud.mean[:, 2]
+            recent.replace(
+                table[[f.score >= SURE or f.detection is not None or f.shown_at is not None for f in found.figures]],
+                camera.shape,
+            )
         problem = refusals.empty_depth(cells) or refusals.blocked_view(cells)
         if cells.has_depth:
-            problem = problem or scale_check.problem(cells, found, result.stamp)
+            heights = [
+                (figure.box[3] - figure.box[1]) / camera.focal[1] * z
+                for figure, z in zip(found.figures, self._cloud.mean[:, 2], strict=True)
+                if figure.detection is not None and figure.foot is None
+            ]
+            problem = problem or scale_check.problem(cells, np.array(heights), result.stamp)
         # A scan can say that a person is too close to measure, and a cloud cannot.
         self.scan_problem = problem or refusals.too_near(cells, ~cells.masked)
         self.problem = problem or refusals.too_near(cells)
@@ -91,13 +109,12 @@ class PlacedPeople:
         boxes = np.array([figure.box for figure in figures]).reshape(-1, 4)
         cut = self._cells.camera.cut_sides(boxes)[:, ::2].any(axis=1)
         across = _SWAY_M + _CUT_OFF_M * cut + _NO_BOX_M * np.array([index is None for index in self.detections])
-        estimated = ranges * [figure.range_error for figure in figures]
+        estimated = np.array([figure.range_error_m for figure in figures])
         along = np.hypot(across, np.where(by_feet, estimated, _DEPTH_ERROR_PER_M2 * ranges**2))
         covariances = (along**2 - across**2)[:, None, None] * away[:, :, None] * away[:, None]
         covariances += (across**2)[:, None, None] * np.eye(2)
         low, high = cloud.bounds(rotation)
         offsets[:, 2], sizes = (low[:, 2] + high[:, 2]) / 2, high - low
         sizes[:, :2] = np.hypot(sizes[:, :1], sizes[:, 1:2])  # the far side is hidden, so they are as deep as wide
-        return Sightings(
-            offsets + pose[:3, 3], covariances, sizes, [figure.score for figure in figures], self.detections
-        )
+        scores = [figure.score for figure in figures]
+        return Sightings(pose[:2, 3], offsets + pose[:3, 3], covariances, sizes, scores, self.detections)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from people_bg_seg.geometry.cells import Cells
-from people_bg_seg.imaging.arrays import BoolMask, Floats, Points
+from people_bg_seg.geometry.ranging import Floor
+from people_bg_seg.imaging.arrays import BoolMask, Points
 from people_bg_seg.imaging.simd.kernel import inlined, kernel
 
 # A point lies on a plane within this much plus this times its squared range, since stereo's noise grows so.
@@ -15,23 +16,27 @@ _SAMPLE_STEP = 6  # cells
 _MIN_SHARE = 0.06  # of the frame
 _TRIALS = np.random.default_rng(0).random((_MAX_PLANES, 64, 3))  # each picks three points
 _TORSO_WITHIN_M, _FACING = 1.5, 0.85  # a plane that is this near, and faces the camera, may be someone's chest
+_BODY_M2 = 1.2  # so may a masked plane that is smaller than this
 _WALL_BEYOND_M = 3.0  # from here on, nobody is large enough to pass for a plane
 
 
-def on_planes(cells: Cells) -> BoolMask:
-    """The cells on the large planes that the background shows."""
-    scenery = cells.measured & ~cells.sure & (~cells.obscured | (cells.depth > _WALL_BEYOND_M))
+def on_planes(cells: Cells, scenery: BoolMask, floor: Floor | None = None) -> BoolMask:
+    """The cells on the floor, if it is known, and on the large planes that the `scenery` cells show."""
+    usable = scenery & cells.measured & (~cells.obscured | (cells.depth > _WALL_BEYOND_M))
     sampled = np.zeros(cells.shape, bool)
     sampled[_SAMPLE_STEP // 2 :: _SAMPLE_STEP, _SAMPLE_STEP // 2 :: _SAMPLE_STEP] = True
-    indices = np.flatnonzero(scenery & sampled)
-    points, suspect = cells.points(indices, cells.depth.take(indices)), cells.masked.take(indices)
-    return _near_planes(
-        cells.depth, cells.rays, dominant_planes(points, suspect, _MIN_SHARE * np.count_nonzero(sampled))
+    indices = np.flatnonzero(usable & sampled)
+    points, masked = cells.points(indices, cells.depth.take(indices)), cells.masked.take(indices)
+    planes = dominant_planes(
+        points, masked, _MIN_SHARE * np.count_nonzero(sampled), cells.solid_angle * _SAMPLE_STEP**2
     )
+    if floor:
+        planes.append([*floor.up, -floor.camera_height_m])
+    return _near_planes(cells.depth, cells.rays, np.array(planes, np.float32).reshape(-1, 4))
 
 
-def dominant_planes(points: Points, suspect: BoolMask, min_points: float) -> Floats:
-    """Rows of (normal, offset), by seeded RANSAC, but for those that may be someone's chest. `suspect` is the mask."""
+def dominant_planes(points: Points, masked: BoolMask, min_points: float, solid_angle: float) -> list[list[float]]:
+    """Each normal and offset, by seeded RANSAC, but for planes that may be a body. `solid_angle` is a point's."""
     planes, needed = [], max(min_points, 8)
     for trials in _TRIALS:
         if len(points) < needed:
@@ -43,11 +48,12 @@ def dominant_planes(points: Points, suspect: BoolMask, min_points: float) -> Flo
         centre = members.sum(axis=0) / len(members)
         members -= centre
         normal = np.linalg.eigh(members.T @ members)[1][:, 0]
-        masked = 2 * np.count_nonzero(suspect[on_plane]) > len(members)
-        if abs(normal[2]) < _FACING or centre[2] > (_WALL_BEYOND_M if masked else _TORSO_WITHIN_M):
+        small = len(members) * solid_angle * centre[2] ** 2 < _BODY_M2
+        suspect = small and 2 * np.count_nonzero(masked[on_plane]) > len(members)
+        if not (suspect or (abs(normal[2]) > _FACING and centre[2] < _TORSO_WITHIN_M)):
             planes.append([*normal, normal @ centre])
-        points, suspect = points[~on_plane], suspect[~on_plane]
-    return np.array(planes, np.float32).reshape(-1, 4)
+        points, masked = points[~on_plane], masked[~on_plane]
+    return planes
 
 
 @inlined

@@ -10,10 +10,11 @@ from people_bg_seg.settings import SHORT_ADULT_M
 
 NEAREST_M = 0.1  # where someone is put who is too close to measure
 LONGEST_M, _WIDEST_M = 2.15, 1.25  # nobody's box is larger, whether they stand, sit or lie
-_SHOULDERS_M, _LEGS_M, _HIPS_ABOVE_M = 0.42, 0.3, 0.7  # less than most people's, so that a range by size errs near
+_SHOULDERS_M, _LEGS_M, _HIPS_ABOVE_M = 0.42, 0.35, 0.7  # less than most people's, so that a range by size errs near
 _LOWEST_CAMERA_M, _MIN_HEADROOM_M = 0.02, 0.4
 # The standard deviation of a box's edge, as a share of its height and in pixels, and that of a range by size.
-_EDGE_ERROR, _EDGE_ERROR_PX, _SIZE_ERROR = 0.02, 1.0, 0.25
+_EDGE_ERROR, _EDGE_ERROR_PX, _SIZE_ERROR = 0.03, 1.0, 0.25
+_SIZE_ERROR_M, _STRIDE_M = 0.4, 0.1
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Outlines:
     Attributes:
         depth: of the person's feet, erring near.
         feet: (N, 3) in the optical frame: the middle of the side that is lowest in the world, at that depth.
-        error: the standard deviation of that depth, as a share of it.
+        error_m: the standard deviation of that depth.
+        whole: whether the box is clear of the top and the bottom of the image.
         deepest: the greatest depth at which a person could fill the box.
     """
 
@@ -59,7 +61,8 @@ class Outlines:
         self.deepest = np.minimum(LONGEST_M / longer, _WIDEST_M / shorter)
         only_legs = cut[:, top] & (floor is None or floor.camera_height_m < _HIPS_ABOVE_M)
         depth = np.minimum(SHORT_ADULT_M / longer, np.where(only_legs, _LEGS_M, _SHOULDERS_M) / shorter)
-        self.error = np.full(len(boxes), _SIZE_ERROR)
+        self.whole = ~(cut[:, top] | cut[:, bottom])
+        self.error_m = _SIZE_ERROR_M + _SIZE_ERROR * depth
         if floor:
             # Hidden feet make the floor's answer too far, and so the person too large. It is then only an upper bound.
             by_feet = floor.depth_along(foot)
@@ -68,6 +71,7 @@ class Outlines:
                 on_floor, by_feet, np.minimum(np.minimum(depth, by_feet), floor.depth_of_head(rays[:, top]))
             )
             edge_error = _EDGE_ERROR * longer + _EDGE_ERROR_PX / camera.focal[1]
-            self.error = np.where(on_floor, edge_error * by_feet / floor.camera_height_m, self.error)
+            feet_error_m = _STRIDE_M + edge_error * by_feet**2 / floor.camera_height_m
+            self.error_m = np.where(on_floor, feet_error_m, self.error_m)
         self.depth = np.maximum(depth, NEAREST_M)
         self.feet = np.column_stack([foot * self.depth[:, None], self.depth])

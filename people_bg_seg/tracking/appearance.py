@@ -1,4 +1,4 @@
-"""What a person looks like: the colours of the upper and the lower half of their box."""
+"""What a person looks like: the colours of the top, the middle and the bottom of their box."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from people_bg_seg.imaging.simd.kernel import kernel
 
 _ROWS, _COLUMNS = 24, 10  # of samples in a box
 _BANDS, _STEPS = 3, 4
+_EVEN_ODDS_AT, _ODDS_PER_DISTANCE, _ODDS_RANGE = 0.36, 15, (-4, 6)
 FEATURES = _BANDS * _STEPS**3
 
 
@@ -19,12 +20,15 @@ def appearances(image: Pixels, levels: Levels, boxes: Boxes) -> Floats:
     return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9))
 
 
-def unlikeness(some: Floats, others: Floats) -> Floats:
-    """The Hellinger distance of each pair, from 0 to 1."""
-    return np.sqrt(np.maximum(1 - some @ others.T, 0))
+def unlike_odds(some: Floats, others: Floats) -> Floats:
+    """For each pair, the log odds that they are two people, from the Hellinger distance of their histograms."""
+    odds = _ODDS_PER_DISTANCE * (np.sqrt(np.maximum(1 - some @ others.T, 0)) - _EVEN_ODDS_AT)
+    return np.minimum(np.maximum(odds, _ODDS_RANGE[0]), _ODDS_RANGE[1])
 
 
-def blended(old: Floats, new: Floats, share: float | Doubles) -> Floats:
+def blended(old: Floats, new: Floats, shares: Doubles) -> Floats:
+    """Each row's histograms mixed, with its share of the new one."""
+    share = shares[:, None].astype(np.float32)
     return np.sqrt((1 - share) * old**2 + share * new**2)
 
 

@@ -4,22 +4,29 @@ import threading
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from people_bg_seg.imaging.arrays import Doubles, Records
 from people_bg_seg.results import Detection, Sightings, Track, Tracklet
-from people_bg_seg.tracking.appearance import FEATURES, blended, unlikeness
+from people_bg_seg.tracking import kalman
+from people_bg_seg.tracking.appearance import FEATURES, blended, unlike_odds
 from people_bg_seg.tracking.boxes import KEEP_S
 from people_bg_seg.tracking.matching import best_pairs
 
-W = {"q": 0.3, "v0": 1.0, "gate": 6.0, "same": 5.0, "app": 8.0, "slack": 0.1, "fast": 1.0, "jump": 25}
-_COAST_S, _MIN_HITS = 1.0, 3  # a hidden person's track is still reported for this long, if it was seen this often
-_NO_KEY = 0
+# Matching adds up log odds against a pair being one person, and leaves them apart from `_GATE` on.
+_GATE, _SAME_TRACKLET, _NO_BOX = 4.5, -5.0, 1.0
+_SLACK_M, _SWERVE_M_S, _SWERVE_S = 0.1, 1.0, 0.3  # people stray further from a straight line than the filter expects
+_APPEARANCE_GAIN = 0.2
+_COAST_S, _COAST_HITS = 1.0, 3  # a hidden person's track is still reported for this long, if it was seen this often
+# What has no box is often a coat, a chair or someone's arm. It gets an id once it has lasted, or at once if it is near.
+_LASTING_HITS, _LASTING_SCORE, _NEAR_M, _APART_M = 5, 0.3, 2.0, 0.7
+_NONE = 0
 
 _TRACK = np.dtype(
     [
         ("id", np.int64),
         ("key", np.int64),  # of the tracklet that it was last seen as
-        ("state", float, 4),  # x, y, and their velocities
+        ("state", float, 4),
         ("covariance", float, (4, 4)),
         ("z", float),
         ("size", float, 3),
@@ -29,10 +36,6 @@ _TRACK = np.dtype(
         ("appearance", np.float32, FEATURES),
     ]
 )
-_DRIFT = np.eye(4, k=2)
-_NOISES = [
-    np.kron(np.array(block), np.eye(2)) for block in ([[0, 0], [0, 1]], [[0, 0.5], [0.5, 0]], [[1 / 3, 0], [0, 0]])
-]
 
 
 class WorldTracker:
@@ -47,82 +50,77 @@ class WorldTracker:
         self, stamp: float, sightings: Sightings, detections: list[Detection], tracklets: list[Tracklet]
     ) -> tuple[list[int | None], list[Track]]:
         """Each sighting's id, and the tracks. Time that goes back starts afresh."""
-        seen: Records = np.zeros(len(sightings.scores), _TRACK)
-        seen["state"][:, :2], seen["z"] = sightings.positions[:, :2], sightings.positions[:, 2]
-        seen["covariance"][:, :2, :2], seen["covariance"][:, 2:, 2:] = sightings.covariances, W["v0"] ** 2 * np.eye(2)
-        seen["size"], seen["score"], seen["seen_at"], seen["hits"] = sightings.sizes, sightings.scores, stamp, 1
-        for n, index in enumerate(sightings.detections):
-            if index is not None:
-                seen["id"][n], seen["key"][n] = detections[index].track_id, tracklets[index].key
-                seen["appearance"][n] = tracklets[index].appearance
+        seen = _as_tracks(stamp, sightings, detections, tracklets)
+        offered, new = seen["id"].copy(), seen["score"] > 0
+        seen["id"] = _NONE
         with self._lock:
             elapsed, self._stamp = stamp - self._stamp, stamp
             tracks = self._tracks[(stamp - self._tracks["seen_at"] <= KEEP_S) & (elapsed >= 0)]
-            new = seen["score"] > 0
-            if len(tracks):
-                _predict(tracks, elapsed)
-                rows, columns = best_pairs(np.where(new[:, None], _costs(seen, tracks, stamp), 0))
-                tracks[columns] = _corrected(tracks[columns], seen[rows])
-                seen["id"][rows], new[rows] = tracks["id"][columns], False
+            tracks["state"], tracks["covariance"] = kalman.predicted(tracks["state"], tracks["covariance"], elapsed)
+            rows, columns = best_pairs(_costs(seen, tracks, stamp) * new[:, None])
+            tracks[columns], new[rows] = _corrected(tracks[columns], seen[rows]), False
             if new.any():
-                taken = {0, *tracks["id"].tolist()}
-                seen["id"][new] = [self._new_id() if id_ in taken else id_ for id_ in seen["id"][new].tolist()]
+                rows = np.append(rows, np.flatnonzero(new))
+                columns = np.append(columns, np.arange(len(tracks), len(tracks) + np.count_nonzero(new)))
                 tracks = np.concatenate([tracks, seen[new]])
-            self._tracks = tracks
+            self._name(tracks, columns, offered[rows], sightings.origin)
+            self._tracks, seen["id"][rows] = tracks, tracks["id"][columns]
             return [id_ or None for id_ in seen["id"].tolist()], _reported(tracks, stamp)
 
+    def _name(self, tracks: Records, columns: NDArray[np.intp], offered: NDArray[np.int64], origin: Doubles) -> None:
+        """Give ids to those of these tracks that have earned one: their box's, unless another track has it."""
+        ids, places = tracks["id"], tracks["state"][:, :2]
+        nameless = ids[columns] == _NONE
+        for id_, n in sorted(zip(offered[nameless].tolist(), columns[nameless].tolist(), strict=True), reverse=True):
+            if id_ == _NONE:
+                lasted = tracks["hits"][n] >= _LASTING_HITS and tracks["score"][n] >= _LASTING_SCORE
+                others = places[columns[ids[columns] != _NONE]]
+                if not (lasted or np.hypot(*(places[n] - origin)) < _NEAR_M):
+                    continue
+                if (np.linalg.norm(others - places[n], axis=1) < _APART_M).any():
+                    continue
+            ids[n] = self._new_id() if id_ == _NONE or id_ in ids else id_
 
-def _predict(tracks: Records, seconds: float) -> None:
-    motion = np.eye(4) + seconds * _DRIFT
-    noise = W["q"] * seconds * (_NOISES[0] + seconds * (_NOISES[1] + seconds * _NOISES[2]))
-    tracks["state"] = tracks["state"] @ motion.T
-    tracks["covariance"] = motion @ tracks["covariance"] @ motion.T + noise
+
+def _as_tracks(stamp: float, sightings: Sightings, detections: list[Detection], tracklets: list[Tracklet]) -> Records:
+    seen: Records = np.zeros(len(sightings.scores), _TRACK)
+    seen["state"], seen["covariance"] = kalman.started(sightings.positions[:, :2], sightings.covariances)
+    seen["z"], seen["size"], seen["score"] = sightings.positions[:, 2], sightings.sizes, sightings.scores
+    seen["seen_at"], seen["hits"] = stamp, 1
+    ids, keys, looks = seen["id"], seen["key"], seen["appearance"]
+    for n, index in enumerate(sightings.detections):
+        if index is not None:
+            ids[n], keys[n], looks[n] = detections[index].track_id, tracklets[index].key, tracklets[index].appearance
+    return seen
 
 
 def _costs(seen: Records, tracks: Records, stamp: float) -> Doubles:
-    """(sightings, tracks): roughly the negative log odds that they are one person."""
-    misses = seen["state"][:, None, :2] - tracks["state"][:, :2]
-    spread = seen["covariance"][:, None, :2, :2] + tracks["covariance"][:, :2, :2]
-    slack = W["slack"] ** 2 + (W["fast"] * np.minimum(stamp - tracks["seen_at"], 0.3)) ** 2
-    x, y, xx, xy, yy = (
-        misses[..., 0],
-        misses[..., 1],
-        spread[..., 0, 0] + slack,
-        spread[..., 0, 1],
-        spread[..., 1, 1] + slack,
-    )
-    determinant = xx * yy - xy**2
-    squared = (yy * x**2 - 2 * xy * x * y + xx * y**2) / determinant
-    place = 3 * np.log1p(squared / 4) + np.log(determinant / 0.05**2) / 2
-    both_boxed = (seen["key"][:, None] != _NO_KEY) & (tracks["key"] != _NO_KEY)
-    looks = np.where(both_boxed, unlikeness(seen["appearance"], tracks["appearance"]), 0.35)
-    same = both_boxed & (seen["key"][:, None] == tracks["key"])
-    return place + W["app"] * looks - W["same"] * same - W["gate"] - 2
+    """(sightings, tracks), and negative where the two may be one person."""
+    slack = _SLACK_M**2 + (_SWERVE_M_S * np.minimum(stamp - tracks["seen_at"], _SWERVE_S)) ** 2
+    place = kalman.surprise(seen["state"], seen["covariance"], tracks["state"], tracks["covariance"], slack)
+    keys = seen["key"][:, None]
+    looks = unlike_odds(seen["appearance"], tracks["appearance"]) + _SAME_TRACKLET * (keys == tracks["key"])
+    return place + np.where((keys != _NONE) & (tracks["key"] != _NONE), looks, _NO_BOX) - _GATE
 
 
 def _corrected(tracks: Records, seen: Records) -> Records:
-    covariance, misses = tracks["covariance"], (seen["state"] - tracks["state"])[:, :2, None]
-    inverse = np.linalg.inv(covariance[:, :2, :2] + seen["covariance"][:, :2, :2])
-    gain = covariance[:, :, :2] @ inverse
-    # No walk explains a jump, which comes from a range that was wrong before or is now. It must not become a speed.
-    steady = (misses.transpose(0, 2, 1) @ inverse @ misses)[:, 0, 0] < W["jump"]
-    seen["state"][:, 2:] = tracks["state"][:, 2:]
-    seen["state"][steady] = (tracks["state"] + (gain @ misses)[..., 0])[steady]
-    seen["covariance"][steady] = (covariance - gain @ covariance[:, :2])[steady]
+    seen["state"], seen["covariance"] = kalman.corrected(
+        tracks["state"], tracks["covariance"], seen["state"], seen["covariance"]
+    )
     seen["id"], seen["hits"] = tracks["id"], tracks["hits"] + 1
     seen["z"], seen["size"] = (seen["z"] + tracks["z"]) / 2, (seen["size"] + tracks["size"]) / 2
-    boxed, known = seen["key"] != _NO_KEY, tracks["key"] != _NO_KEY
-    share = np.where(known, 0.2 * boxed, 1)[:, None]
+    boxed = seen["key"] != _NONE
+    share = np.where(tracks["key"] != _NONE, _APPEARANCE_GAIN * boxed, 1)
     seen["appearance"] = blended(tracks["appearance"], seen["appearance"], share)
     seen["key"] = np.where(boxed, seen["key"], tracks["key"])
     return seen
 
 
 def _reported(tracks: Records, stamp: float) -> list[Track]:
-    hidden_s = stamp - tracks["seen_at"]
-    shown = (hidden_s == 0) | ((hidden_s < _COAST_S) & (tracks["hits"] >= _MIN_HITS))
-    fields = tracks["id"], tracks["state"], tracks["z"], tracks["size"], tracks["score"] * (1 - hidden_s / _COAST_S)
+    velocities = kalman.likely_velocities(tracks["state"], tracks["covariance"]).tolist()
+    fields = (tracks[name].tolist() for name in ("id", "state", "z", "size", "score", "seen_at", "hits"))
     return [
-        Track(id_, (x, y, z), (vx, vy, 0.0), tuple(size), score)
-        for id_, (x, y, vx, vy), z, size, score in zip(*(field[shown].tolist() for field in fields), strict=True)
+        Track(id_, (*state[:2], z), (*velocity, 0.0), tuple(size), score * (1 - (stamp - seen_at) / _COAST_S))
+        for velocity, id_, state, z, size, score, seen_at, hits in zip(velocities, *fields, strict=True)
+        if id_ != _NONE and (seen_at == stamp or (stamp - seen_at < _COAST_S and hits >= _COAST_HITS))
     ]

@@ -1,0 +1,1 @@
+"""`evaluate` on recordings: the people cloud on RGB-D frames, and tracks."""
