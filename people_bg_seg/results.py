@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from people_bg_seg.faults import Fault, Problem
-from people_bg_seg.imaging.arrays import Box, Doubles, Floats, Levels, Mask, Points
+from people_bg_seg.imaging.arrays import BoolMask, Box, Doubles, Floats, Levels, Mask, Points
 from people_bg_seg.imaging.levels import CONFIDENCE_OF_LEVEL, first_level_reaching
 
 Value = TypeVar("Value")
@@ -61,6 +61,7 @@ class Sightings:
     positions: Doubles  # (N, 3)
     covariances: Doubles  # (N, 2, 2), of x and y
     sizes: Doubles  # (N, 3)
+    partial: BoolMask  # the edge of the image cuts them off, so their looks tell little
     scores: list[float]  # 0 for what may be nobody, and is not tracked
     detections: list[int | None]  # indices of the frame's detections
 

@@ -15,7 +15,7 @@ from people_bg_seg.geometry.camera import Camera, Distortion
 from people_bg_seg.geometry.depth_scale import DepthScaleCheck
 from people_bg_seg.geometry.placement import DEFAULT_REACH_M, PlacedPeople, background_depth
 from people_bg_seg.geometry.ranging import Floor
-from people_bg_seg.geometry.recent import RecentPeople
+from people_bg_seg.geometry.recent import Recent
 from people_bg_seg.imaging.arrays import Doubles, Floats, Pixels
 from people_bg_seg.imaging.checks import check_image, check_stamp, checked_depth, checked_pose
 from people_bg_seg.results import NO_DEPTH, NO_INTRINSICS, Detection, Placement, Result, Track, Unseen
@@ -43,14 +43,14 @@ class Segmenter:
     def forget(self) -> None:
         """Start afresh, as for another camera or recording."""
         self._history = History(self.settings.memory_frames, self.threshold)
-        self._frozen_depth, self._depth_scale, self._recent = FrozenDepthCheck(), DepthScaleCheck(), RecentPeople()
+        self._frozen_depth, self._depth_scale, self._recent = FrozenDepthCheck(), DepthScaleCheck(), Recent()
         self._visibility.forget()
 
     def continue_from(self, other: "Segmenter") -> None:
         """Take over the memory, tracks and ids of a segmenter with other settings, on the same camera."""
         new, old = self.settings, other.settings
         self._history.continue_from(other._history, same_fixed_frame=new.fixed_frame == old.fixed_frame)
-        self._frozen_depth = other._frozen_depth
+        self._frozen_depth, self._recent = other._frozen_depth, other._recent
         if new.depth_scale == old.depth_scale:
             self._depth_scale = other._depth_scale
         if (new.ignore_mask, new.detect_frozen) == (old.ignore_mask, old.detect_frozen):
@@ -64,7 +64,7 @@ class Segmenter:
         History(1, 1).follow(np.dstack([levels] * 3), 0, levels, [box], 0.5)
         camera, depth = Camera.checked(levels.shape, np.diag([96, 96, 1])), np.ones(levels.shape, np.float32)
         people = PlacedPeople(
-            Result(levels, 1, lambda: [box]), camera, depth, None, DEFAULT_REACH_M, DepthScaleCheck(), RecentPeople()
+            Result(levels, 1, lambda: [box]), camera, depth, None, DEFAULT_REACH_M, DepthScaleCheck(), Recent()
         )
         people.points(), people.boxes(people.ids_in([box])), people.scan(np.eye(4))
 
@@ -134,6 +134,8 @@ class Segmenter:
         floor = Floor.below(to_fixed if to_base is None else to_base)
         reach_m = self.settings.max_range_m or DEFAULT_REACH_M
         people = PlacedPeople(result, camera, metres, floor, reach_m, self._depth_scale, self._recent)
+        if result.stamp is not None:
+            self._recent = people.recent
         detections, ids, tracks = self._track(result, people, to_fixed, measured=metres is not None)
         placement = Placement(
             NO_DEPTH if metres is None else people.problem,

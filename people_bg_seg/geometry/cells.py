@@ -13,6 +13,7 @@ from people_bg_seg.results import Result
 
 _CELLS = 160 * 120  # about the network's own resolution. With a common lens, a cell is 3 cm wide at 4 m.
 _FARTHEST_M = 1e6
+_MARGIN = 0.1
 SURE = 0.4
 HIDES_A_PERSON_SHARE = 0.02  # of the frame: a person at 5 m, through a common lens
 
@@ -51,6 +52,17 @@ class Cells:
 
     def share(self, chosen: BoolMask) -> float:
         return np.count_nonzero(chosen) / self.count
+
+    def within_the_sensors_view(self) -> BoolMask:
+        """Aligned depth often has an empty frame around it, which is no sign of someone too close to measure."""
+        inside, known = np.ones(self.shape, bool), ~np.isnan(self.depth)
+        rows, columns = np.flatnonzero(known.any(axis=1)), np.flatnonzero(known.any(axis=0))
+        if len(rows):
+            margins = np.array([rows[0], self.shape[0] - 1 - rows[-1], columns[0], self.shape[1] - 1 - columns[-1]])
+            if margins[:2].any() and margins[2:].any() and (margins <= _MARGIN * np.repeat(self.shape, 2)).all():
+                inside[:] = False
+                inside[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = True
+        return inside
 
     def windows(self, boxes: Boxes) -> NDArray[np.int64]:
         """Boxes in pixels, as boxes of whole cells."""

@@ -10,7 +10,8 @@ import numpy as np
 from people_bg_seg.geometry.cells import Cells
 from people_bg_seg.geometry.ranging import LONGEST_M
 from people_bg_seg.geometry.surfaces import Surfaces
-from people_bg_seg.imaging.arrays import BoolMask, Doubles
+from people_bg_seg.imaging.arrays import BoolMask, Boxes, Doubles
+from people_bg_seg.imaging.boxes import intersections
 
 _HEAD_M2, _HEAD_SHARE = 0.025, 0.02
 _ON_PLANE_WEIGHT = 0.2  # what lies flat on a table or a wall is most likely a picture
@@ -18,9 +19,11 @@ _EDGE, _UNSEEN_PART = 0.07, 3  # a piece at the edge of the image, where depth e
 _UNMEASURED_SHARE = 0.01  # half of a person at 5 m
 _HAND_M2, _LIMB_M2, _LIMB_SHARE = 0.012, 0.06, 0.03
 _EXPECTED_M2, _EXPECTED_SHARE = 0.045, 0.004  # area times confidence
-NEAR_M, LOOMING_SHARE, _LOOMING_PIECE_SHARE = 1.5, 0.07, 0.01
+NEAR_M, LOOMING_SHARE, _LOOMING_PIECE_SHARE = 1.5, 0.075, 0.01
 ABOVE_HAZE, MOST_OF_THE_FRAME = 0.15, 0.6
 _RIM_CELLS = 6  # about how far the mask reaches past a person
+_GAP = 0.2  # of the frame's long side
+_AT_FIRST_SIGHT = 0.6
 _SAME_DEPTH_M, _STILL_SHOWN = 0.6, 0.3
 
 
@@ -56,9 +59,12 @@ def limbs(cells: Cells, pieces: Surfaces) -> BoolMask:
 
 
 def looming_people(cells: Cells, pieces: Surfaces) -> BoolMask:
-    """The same for pieces that are near or have no depth. They count together, as two legs do."""
-    large = pieces.inner >= _LOOMING_PIECE_SHARE * cells.count
-    return large & (pieces.sizes[large].sum() >= LOOMING_SHARE * cells.count)
+    """The same for pieces that are near or have no depth. Neighbours count together, as two legs do."""
+    large = np.flatnonzero(pieces.inner >= _LOOMING_PIECE_SHARE * cells.count)
+    boxes, people = pieces.boxes[large], np.zeros(len(pieces.sizes), bool)
+    beside = intersections(boxes[:, None] + _GAP * max(cells.shape) * np.array([-1, -1, 1, 1]), boxes) > 0
+    people[large] = beside[beside @ pieces.sizes[large] >= LOOMING_SHARE * cells.count].any(axis=0)
+    return people
 
 
 def beyond_the_haze(cells: Cells, people: BoolMask) -> BoolMask:
@@ -72,6 +78,14 @@ def beyond_the_haze(cells: Cells, people: BoolMask) -> BoolMask:
 def rims(pieces: Surfaces) -> BoolMask:
     """The strips of background that the mask takes in beside a nearer person. Someone half hidden is wider."""
     return pieces.sizes < _RIM_CELLS * pieces.behind
+
+
+def flashes(cells: Cells, pieces: Surfaces, suspects: Boxes | None) -> BoolMask:
+    """Small, faint pieces where the frame before had none. They wait for a frame, since most are gone by then."""
+    if suspects is None:
+        return np.zeros(len(pieces.sizes), bool)
+    seen_before = (intersections(pieces.boxes[:, None] * cells.size_px, suspects) > 0).any(axis=1)
+    return ~seen_before & (pieces.confidence < _AT_FIRST_SIGHT) & (pieces.sizes < LOOMING_SHARE * cells.count)
 
 
 def still_there(sizes: Doubles, depth: Doubles, earlier_sizes: Doubles, earlier_depth: Doubles) -> BoolMask:

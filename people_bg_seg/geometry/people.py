@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from people_bg_seg.geometry import evidence
-from people_bg_seg.geometry.cells import Cells, without_specks
+from people_bg_seg.geometry.cells import SURE, Cells, without_specks
 from people_bg_seg.geometry.claims import claim_cells, down_to_the_feet
 from people_bg_seg.geometry.planes import on_planes
 from people_bg_seg.geometry.ranging import NEAREST_M, Floor, Outlines
+from people_bg_seg.geometry.recent import Recent
 from people_bg_seg.geometry.surfaces import NOBODY, Surfaces
 from people_bg_seg.imaging.arrays import BoolMask, Boxes, Doubles
 from people_bg_seg.imaging.boxes import areas, intersections
@@ -50,10 +51,11 @@ class PeopleFinder:
     """
 
     def __init__(
-        self, cells: Cells, detections: list[Detection], recent: Doubles, floor: Floor | None, reach_m: float
+        self, cells: Cells, detections: list[Detection], recent: Recent, floor: Floor | None, reach_m: float
     ) -> None:
-        """`recent` is from `RecentPeople`. Beyond `reach_m`, only a box makes a person."""
-        self._cells, self._floor, self._reach_m = cells, floor, reach_m
+        """Beyond `reach_m`, only a box makes a person."""
+        self._cells, self._floor, self._reach_m, self._recent = cells, floor, reach_m, recent
+        self._suspects: list[Boxes] = []
         self.figures: list[Figure] = []
         self._bodies: list[tuple[int, float]] = []  # the figures that have a box and a measured depth, with that depth
         self.owners, self.depth = np.full(cells.shape, NOBODY, np.int16), cells.depth.copy()
@@ -71,8 +73,8 @@ class PeopleFinder:
             self._take_limbs(usable & cells.measured & (cells.confidence >= evidence.ABOVE_HAZE))
             self._take_pieces(usable & cells.measured, evidence.doubtful_people)
             self._take_too_near()
-        if len(recent):
-            self._take_recent(recent)
+        if len(recent.people):
+            self._take_recent(recent.people)
         if self.figures and not cells.has_depth:
             usable &= evidence.beyond_the_haze(cells, self.owners != NOBODY)
         self._take_looming(usable & ~(cells.depth > evidence.NEAR_M))
@@ -80,6 +82,14 @@ class PeopleFinder:
             # Only depth can tell about the space behind an obscured region, and it cannot tell a person from a chair.
             pieces = self._pieces(cells.obscured & cells.measured & ~self.flat & (cells.depth <= reach_m))
             self._take(pieces, evidence.sure_people(cells, pieces), seen=False)
+
+    def for_the_next_frame(self, stamp: float, sizes: Doubles, depth: Doubles) -> Recent:
+        """`sizes` and `depth` are the figures'."""
+        boxes, figures = self._boxes(), self.figures
+        shown_at = [stamp if figure.shown_at is None else figure.shown_at for figure in figures]
+        clear = [one.score >= SURE or one.detection is not None or one.shown_at is not None for one in figures]
+        people = np.column_stack([boxes, sizes, depth, shown_at])[clear]
+        return Recent(stamp, self._cells.camera.shape, people, np.concatenate([boxes, *self._suspects]))
 
     def _pieces(self, chosen: BoolMask) -> Surfaces:
         return Surfaces(chosen, self.depth, self._cells.confidence, self.flat, self.owners)
@@ -135,6 +145,9 @@ class PeopleFinder:
         pieces = self._pieces(chosen)
         if len(pieces.sizes):
             people = rule(self._cells, pieces) & ~(pieces.depth > self._reach_m) & ~evidence.rims(pieces)
+            if people.any():
+                self._suspects.append(pieces.boxes[people] * self._cells.size_px)
+                people &= ~evidence.flashes(self._cells, pieces, self._recent.suspects)
             self._take(pieces, people, self._parts_of_others(pieces) if self.figures else None)
 
     def _parts_of_others(self, pieces: Surfaces) -> BoolMask:
@@ -161,7 +174,7 @@ class PeopleFinder:
 
     def _take_looming(self, near: BoolMask) -> None:
         if self._cells.share(near & (self.owners == NOBODY)) >= evidence.LOOMING_SHARE:
-            pieces = self._pieces(near)
+            pieces = self._pieces(near & self._cells.within_the_sensors_view())
             self._take(pieces, evidence.looming_people(self._cells, pieces))
 
     def _take(self, pieces: Surfaces, people: BoolMask, parts: BoolMask | None = None, *, seen: bool = True) -> None:

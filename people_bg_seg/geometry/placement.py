@@ -5,12 +5,12 @@ import numpy as np
 
 from people_bg_seg.geometry import refusals
 from people_bg_seg.geometry.camera import Camera
-from people_bg_seg.geometry.cells import SURE, Cells
+from people_bg_seg.geometry.cells import Cells
 from people_bg_seg.geometry.cloud import PeopleCloud
 from people_bg_seg.geometry.depth_scale import DepthScaleCheck
 from people_bg_seg.geometry.people import PeopleFinder
 from people_bg_seg.geometry.ranging import Floor
-from people_bg_seg.geometry.recent import RecentPeople
+from people_bg_seg.geometry.recent import Recent
 from people_bg_seg.geometry.scan import people_scan
 from people_bg_seg.imaging.arrays import Doubles, Floats, Points
 from people_bg_seg.imaging.levels import first_level_reaching
@@ -38,6 +38,7 @@ class PlacedPeople:
     Attributes:
         problem: why there is no cloud, given depth.
         scan_problem: why there is no scan and there are no tracks.
+        recent: what the next frame should be given.
         detections: each figure's index of the frame's detections, or None.
     """
 
@@ -49,23 +50,15 @@ class PlacedPeople:
         floor: Floor | None,
         reach_m: float,
         scale_check: DepthScaleCheck,
-        recent: RecentPeople,
+        recent: Recent,
     ) -> None:
         self._cells = cells = Cells(result, camera, depth)
         found = PeopleFinder(cells, result.detections, recent.before(result.stamp, camera.shape), floor, reach_m)
         self._figures, self._cloud = found.figures, PeopleCloud(cells, found)
         self.detections = [figure.detection for figure in found.figures]
+        self.recent = recent
         if result.stamp is not None:
-            rows = [
-                [*figure.box, 0, 0, result.stamp if figure.shown_at is None else figure.shown_at]
-                for figure in found.figures
-            ]
-            table = np.array(rows).reshape(-1, 7)
-            table[:, 4], table[:, 5] = self._cloud.sizes, self._cloud.mean[:, 2]
-            recent.replace(
-                table[[f.score >= SURE or f.detection is not None or f.shown_at is not None for f in found.figures]],
-                camera.shape,
-            )
+            self.recent = found.for_the_next_frame(result.stamp, self._cloud.sizes, self._cloud.mean[:, 2])
         problem = refusals.empty_depth(cells) or refusals.blocked_view(cells)
         if cells.has_depth:
             heights = [
@@ -117,4 +110,4 @@ class PlacedPeople:
         offsets[:, 2], sizes = (low[:, 2] + high[:, 2]) / 2, high - low
         sizes[:, :2] = np.hypot(sizes[:, :1], sizes[:, 1:2])  # the far side is hidden, so they are as deep as wide
         scores = [figure.score for figure in figures]
-        return Sightings(pose[:2, 3], offsets + pose[:3, 3], covariances, sizes, scores, self.detections)
+        return Sightings(pose[:2, 3], offsets + pose[:3, 3], covariances, sizes, cut, scores, self.detections)

@@ -10,7 +10,9 @@ from people_bg_seg.settings import SHORT_ADULT_M
 
 NEAREST_M = 0.1  # where someone is put who is too close to measure
 LONGEST_M, _WIDEST_M = 2.15, 1.25  # nobody's box is larger, whether they stand, sit or lie
-_SHOULDERS_M, _LEGS_M, _HIPS_ABOVE_M = 0.42, 0.35, 0.7  # less than most people's, so that a range by size errs near
+# The width that a range by size assumes, by a box's height over its width: a chest from the side, unless the box is
+# slim enough to be a whole person. Both are less than most people's, so that the range errs near.
+_ASPECTS, _WIDTHS_M = (1.5, 2.8), (0.28, 0.45)
 _LOWEST_CAMERA_M, _MIN_HEADROOM_M = 0.02, 0.4
 # The standard deviation of a box's edge, as a share of its height and in pixels, and that of a range by size.
 _EDGE_ERROR, _EDGE_ERROR_PX, _SIZE_ERROR = 0.03, 1.0, 0.25
@@ -59,9 +61,8 @@ class Outlines:
         spans = np.maximum(np.linalg.norm(rays[:, 2:] - rays[:, :2], axis=2), 1e-6)  # in metres at a depth of 1 m
         longer, shorter = spans.max(axis=1), spans.min(axis=1) * fill
         self.deepest = np.minimum(LONGEST_M / longer, _WIDEST_M / shorter)
-        only_legs = cut[:, top] & (floor is None or floor.camera_height_m < _HIPS_ABOVE_M)
-        depth = np.minimum(SHORT_ADULT_M / longer, np.where(only_legs, _LEGS_M, _SHOULDERS_M) / shorter)
         self.whole = ~(cut[:, top] | cut[:, bottom])
+        depth = np.minimum(SHORT_ADULT_M / longer, np.interp(self.whole * longer / shorter, _ASPECTS, _WIDTHS_M) / shorter)
         self.error_m = _SIZE_ERROR_M + _SIZE_ERROR * depth
         if floor:
             # Hidden feet make the floor's answer too far, and so the person too large. It is then only an upper bound.

@@ -1,24 +1,30 @@
-"""The people of a moment ago, for whom less evidence will do."""
+"""Persistence: the people of a moment ago need less evidence, and a faint piece that was not there needs more."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from people_bg_seg.imaging.arrays import Doubles
+from people_bg_seg.imaging.arrays import Boxes, Doubles
 
 _HOLD_S = 0.5
-NOBODY_RECENT = np.zeros((0, 7))
 
 
-class RecentPeople:
-    """Each is a row: their box in pixels, their cells, their depth, and when there last was evidence of them."""
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """What a stamped frame leaves for the next.
 
-    def __init__(self) -> None:
-        self._rows, self._shape = NOBODY_RECENT, (0, 0)
+    Attributes:
+        people: a row for each clear person: their box, their cells, their depth, and when they last had evidence.
+        suspects: the boxes of all that had evidence, published or not. None if there is no frame before.
+    """
 
-    def before(self, stamp: float | None, shape: tuple[int, ...]) -> Doubles:
-        if stamp is None or shape != self._shape:
-            return NOBODY_RECENT
-        rows = self._rows
-        return rows[(rows[:, 6] < stamp) & (rows[:, 6] >= stamp - _HOLD_S)]
+    stamp: float = -np.inf
+    shape: tuple[int, ...] = ()
+    people: Doubles = field(default_factory=lambda: np.zeros((0, 7)))
+    suspects: Boxes | None = None
 
-    def replace(self, rows: Doubles, shape: tuple[int, ...]) -> None:
-        self._rows, self._shape = rows, (shape[0], shape[1])
+    def before(self, stamp: float | None, shape: tuple[int, ...]) -> "Recent":
+        """What still holds for this frame."""
+        if stamp is None or shape != self.shape or not 0 < stamp - self.stamp <= _HOLD_S:
+            return Recent()
+        return Recent(self.stamp, shape, self.people[self.people[:, 6] >= stamp - _HOLD_S], self.suspects)

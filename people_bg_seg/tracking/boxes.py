@@ -16,10 +16,11 @@ from people_bg_seg.tracking.motion import Flow, image_shifts
 
 WEAK_SCORE = 0.15  # a box this weak can continue a track, but cannot start one
 KEEP_S = 4.0
+_HEAD = 0.25  # a box with less than this share of another's area, that touches it, may be its head
 _NESTED, _TOUCHING = 0.7, 0.3  # shares of a box that lie in another
 
 # Matching adds up log odds against a pair being one person, and leaves them apart from `_GATE` on.
-_GATE, _WEAK_BOX, _WALKED_OUT = 7.5, 2.0, 3.0
+_GATE, _WEAK_BOX, _WALKED_OUT = 7.5, 2.0, 5.0
 _UNLIKE_AT_ONCE = 2.5  # the most that looks count from one frame to the next, since a turn can change them wholly
 # How far a box strays from where it is expected, in its own sizes: at once, in a second, and more while it is new.
 _SPREAD, _SPREAD_IN_1_S, _SPREAD_WHILE_NEW, _SPREAD_POWER = 0.1, 0.35, 0.6, 0.6
@@ -57,7 +58,9 @@ class _FrameBoxes:
         boxes = np.array([detection.box for detection in found], float).reshape(-1, 4)
         scores, sizes = np.array([detection.score for detection in found], float), areas(boxes)
         shared = intersections(boxes[:, None], boxes)
-        nested = (shared > _NESTED * np.minimum(sizes[:, None], sizes)) & (scores > scores[:, None])
+        nested = shared > _NESTED * np.minimum(sizes[:, None], sizes)
+        nested |= (shared > _TOUCHING * sizes[:, None]) & (sizes[:, None] < _HEAD * sizes)
+        nested &= scores > scores[:, None]
         wanted = (scores >= (1 + min_score) / 2) | ~nested.any(axis=1)
         alone = ((shared > _TOUCHING * sizes[:, None]) & wanted & (scores >= min_score)).sum(axis=1) <= 1
         boxes, clarity = boxes[wanted], (alone * scores)[wanted]

@@ -10,6 +10,7 @@ from people_bg_seg.imaging.simd.kernel import inlined, kernel
 _ACCELERATION = 0.15  # the density of its white noise, in m^2/s^3
 _WALKING_M_S = 0.8  # the standard deviation of a velocity that is not known
 _JUMP = 25.0  # a squared Mahalanobis distance that no walk explains
+_TURN, _TURN_VARIANCE = 3.0, 0.05  # past this smaller one they may have turned, so their velocity is less certain
 _TYPICAL_VARIANCE = 0.05  # m^2, at which a perfect match has a surprise of 0
 _STANDING_ODDS = 0.25  # against walking
 _STANDING_NOISE = 0.5  # the share of a velocity's variance that is the sightings' noise, and not acceleration
@@ -69,6 +70,9 @@ def _corrected(state: Any, covariance: Any, seen: Any, seen_covariance: Any) -> 
             seen[n, i] = state[n, i] + gain_x * x + gain_y * y
             for j in range(i + 1):
                 noise[i, j] = noise[j, i] = own[i, j] - gain_x * own[0, j] - gain_y * own[1, j]
+        if _TURN < squared < _JUMP:
+            noise[2, 2] += _TURN_VARIANCE * (squared - _TURN)
+            noise[3, 3] += _TURN_VARIANCE * (squared - _TURN)
     return seen, seen_covariance
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from people_bg_seg.imaging.arrays import Doubles, Records
+from people_bg_seg.imaging.arrays import BoolMask, Doubles, Records
 from people_bg_seg.results import Detection, Sightings, Track, Tracklet
 from people_bg_seg.tracking import kalman
 from people_bg_seg.tracking.appearance import FEATURES, blended, unlike_odds
@@ -16,7 +16,7 @@ from people_bg_seg.tracking.matching import best_pairs
 # Matching adds up log odds against a pair being one person, and leaves them apart from `_GATE` on.
 _GATE, _SAME_TRACKLET, _NO_BOX = 4.5, -5.0, 1.0
 _SLACK_M, _SWERVE_M_S, _SWERVE_S = 0.1, 1.0, 0.3  # people stray further from a straight line than the filter expects
-_APPEARANCE_GAIN = 0.2
+_APPEARANCE_GAIN, _PARTIAL = 0.2, 0.3
 _COAST_S, _COAST_HITS = 1.0, 3  # a hidden person's track is still reported for this long, if it was seen this often
 # What has no box is often a coat, a chair or someone's arm. It gets an id once it has lasted, or at once if it is near.
 _LASTING_HITS, _LASTING_SCORE, _NEAR_M, _APART_M = 5, 0.3, 2.0, 0.7
@@ -57,7 +57,7 @@ class WorldTracker:
             elapsed, self._stamp = stamp - self._stamp, stamp
             tracks = self._tracks[(stamp - self._tracks["seen_at"] <= KEEP_S) & (elapsed >= 0)]
             tracks["state"], tracks["covariance"] = kalman.predicted(tracks["state"], tracks["covariance"], elapsed)
-            rows, columns = best_pairs(_costs(seen, tracks, stamp) * new[:, None])
+            rows, columns = best_pairs(_costs(seen, sightings.partial, tracks, stamp) * new[:, None])
             tracks[columns], new[rows] = _corrected(tracks[columns], seen[rows]), False
             if new.any():
                 rows = np.append(rows, np.flatnonzero(new))
@@ -94,12 +94,13 @@ def _as_tracks(stamp: float, sightings: Sightings, detections: list[Detection], 
     return seen
 
 
-def _costs(seen: Records, tracks: Records, stamp: float) -> Doubles:
+def _costs(seen: Records, partial: BoolMask, tracks: Records, stamp: float) -> Doubles:
     """(sightings, tracks), and negative where the two may be one person."""
     slack = _SLACK_M**2 + (_SWERVE_M_S * np.minimum(stamp - tracks["seen_at"], _SWERVE_S)) ** 2
     place = kalman.surprise(seen["state"], seen["covariance"], tracks["state"], tracks["covariance"], slack)
     keys = seen["key"][:, None]
-    looks = unlike_odds(seen["appearance"], tracks["appearance"]) + _SAME_TRACKLET * (keys == tracks["key"])
+    looks = unlike_odds(seen["appearance"], tracks["appearance"]) * np.where(partial, _PARTIAL, 1)[:, None]
+    looks += _SAME_TRACKLET * (keys == tracks["key"])
     return place + np.where((keys != _NONE) & (tracks["key"] != _NONE), looks, _NO_BOX) - _GATE
 
 
