@@ -68,7 +68,11 @@ def looming_people(cells: Cells, pieces: Surfaces) -> BoolMask:
 
 
 def beyond_the_haze(cells: Cells, people: BoolMask) -> BoolMask:
-    """Without depth, nothing but confidence parts a second person from the haze that the mask has around the first."""
+    """Without depth, only confidence parts a person from the mask's haze, which is thicker around other `people`."""
+    if not people.any():
+        return (
+            cells.masked if cells.share(cells.masked) >= MOST_OF_THE_FRAME / 2 else cells.confidence >= ABOVE_HAZE / 2
+        )
     if cells.share(cells.masked & ~people) >= MOST_OF_THE_FRAME:
         return cells.masked
     rim = cv2.dilate(people.view(np.uint8), np.ones((2 * _RIM_CELLS + 1,) * 2, np.uint8)).view(bool)

@@ -75,7 +75,7 @@ class PeopleFinder:
             self._take_too_near()
         if len(recent.people):
             self._take_recent(recent.people)
-        if self.figures and not cells.has_depth:
+        if not cells.has_depth:
             usable &= evidence.beyond_the_haze(cells, self.owners != NOBODY)
         self._take_looming(usable & ~(cells.depth > evidence.NEAR_M))
         if cells.has_depth and cells.obscured.any():

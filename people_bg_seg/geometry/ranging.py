@@ -62,7 +62,9 @@ class Outlines:
         longer, shorter = spans.max(axis=1), spans.min(axis=1) * fill
         self.deepest = np.minimum(LONGEST_M / longer, _WIDEST_M / shorter)
         self.whole = ~(cut[:, top] | cut[:, bottom])
-        depth = np.minimum(SHORT_ADULT_M / longer, np.interp(self.whole * longer / shorter, _ASPECTS, _WIDTHS_M) / shorter)
+        depth = np.minimum(
+            SHORT_ADULT_M / longer, np.interp(self.whole * longer / shorter, _ASPECTS, _WIDTHS_M) / shorter
+        )
         self.error_m = _SIZE_ERROR_M + _SIZE_ERROR * depth
         if floor:
             # Hidden feet make the floor's answer too far, and so the person too large. It is then only an upper bound.
