@@ -11,18 +11,18 @@ from people_bg_seg.detectors.net.constants import NetworkConstants
 from people_bg_seg.detectors.net.model_file import VERSION, NetworkModel
 from people_bg_seg.detectors.net.network import Network, NetworkMaps
 from people_bg_seg.detectors.parts.search import SearchRange
-from people_bg_seg.evaluation.bootstrap import level_counts, shares_below
+from people_bg_seg.evaluation.bootstrap import level_counts, resampled_sums, shares_below
 from people_bg_seg.imaging.arrays import Doubles
 from people_bg_seg.imaging.boxes import overlaps
 from people_bg_seg.io.datasets import Sample, Scene
 from people_bg_seg.settings import Extension, Method, Provider
 
-START = NetworkConstants(input_px=384, coarse_pass_px=96, coarse_pass_penalty=3.5, veto_level=238)
+START = NetworkConstants(input_px=384, coarse_pass_px=96, coarse_pass_penalty=3.0, veto_level=238)
 MIN_MASK_IMAGES = 30  # with people in them; on fewer, the mask's constants would follow a single image
 _PENALTIES = 2.5, 3.0, 3.5, 4.0, 4.5
-_LEAKS = 0.005, 0.01, 0.02
+_LEAK_BUDGET, _PERCENTILE = 0.01, 95
 _COARSE_PASS_MIN_GAIN = 0.003  # of background kept, to be worth its time
-_VETO_MAX_COST = 0.01  # of the background that the network keeps
+_VETO_MAX_COST = 0.0075  # of the background that the network keeps
 _VETO_LEVELS = 232, 238  # above these, DEBP-P alone would mask under 80% of a pedestrian
 _WEAKEST_BOX, _RIGHT_OVERLAP = 0.05, 0.5
 _PRIOR_WEIGHT, _FIT_STEPS = 5.0, 200
@@ -45,20 +45,21 @@ def _scenes(run: Run) -> Iterator[tuple[Scene, NetworkMaps]]:
 
 
 def _fit_coarse_pass(run: Run) -> tuple[NetworkConstants, int]:
-    """The penalty that keeps the most background at equal leak, or no coarse pass; and the level that leaks 1%."""
+    """The penalty that keeps the most background once calibrated, or no coarse pass; and that threshold's level."""
     choices = [START.model_copy(update={"coarse_pass_penalty": penalty}) for penalty in _PENALTIES]
     choices.append(START.model_copy(update={"coarse_pass_px": 0}))
-    counts = np.zeros((len(choices), 2, 256))
+    rows = []
     for scene, maps in _scenes(run):
         classes = scene.classes()
-        for row, choice in zip(counts, choices, strict=True):
-            levels = maps.output(choice).levels
-            row += [level_counts(levels, where) for where in classes]
-    curves = shares_below(counts)
-    kept = np.array([np.interp(_LEAKS, *curve).mean() for curve in curves])
+        outputs = (maps.output(choice) for choice in choices)
+        rows.append([[level_counts(output.levels, where) for where in classes] for output in outputs])
+    people, background = np.moveaxis(rows, 2, 0)
+    leaks = np.percentile(shares_below(resampled_sums(people)), _PERCENTILE, axis=0)
+    curves = zip(leaks, shares_below(background.sum(axis=0)), strict=True)
+    kept = np.array([np.interp(_LEAK_BUDGET, *curve) for curve in curves])
     kept[-1] += _COARSE_PASS_MIN_GAIN
     best = int(kept.argmax())
-    return choices[best], int(np.searchsorted(curves[best, 0], 0.01)) - 1
+    return choices[best], int(np.searchsorted(leaks[best], _LEAK_BUDGET)) - 1
 
 
 def _fit_veto(run: Run, constants: NetworkConstants, threshold_level: int) -> int:
