@@ -49,7 +49,6 @@ class Fault(Enum):
         Effect.LOST,
         "remap `depth` to the camera's aligned depth, or publish the depth's own camera_info and tf",
     )
-    PERSON_WITHOUT_DEPTH = Effect.WITHHELD, "the sensor cannot measure someone; they may be too close to it"
     EMPTY_DEPTH = Effect.WITHHELD, "uncover the depth sensor, and check that its projector is on"
     FROZEN_DEPTH = Effect.WITHHELD, "restart the camera's depth stream"
     TOO_NEAR = Effect.WITHHELD, "something is nearer than the sensor can measure; remove it, or add it to ignore_mask"
