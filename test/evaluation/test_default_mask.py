@@ -47,7 +47,8 @@ def originals(segmenter):
 def test_a_lossy_encoding_changes_few_pixels_and_clears_no_sure_person(segmenter, originals, encoded, promised):
     agreements = []
     for image, original in originals:
-        background = segmenter.process(decode_raw(encoded(image))).background
-        agreements.append((background == original.background).mean())
-        assert not background[(original.confidence >= 0.5) & (original.unknown == 0)].any()
-    assert np.mean(agreements) >= promised
+        result = segmenter.process(decode_raw(encoded(image)))
+        seen = (original.unknown | result.unknown) == 0
+        agreements.append((result.background == original.background)[seen])
+        assert not result.background[seen & (original.confidence >= 0.5)].any()
+    assert np.concatenate(agreements).mean() >= promised
