@@ -68,7 +68,7 @@ def run_graph(
 
     started = time.monotonic()
     with child(
-        "people_bg_seg.ros.segmenter_node", "--ros-args", "-r", f"__ns:={namespace}", *_overrides(settings)
+        "people_bg_seg.ros.segmenter_node", "--ros-args", "-r", f"__ns:={namespace}", *parameter_arguments(settings)
     ) as node:
         spin_until(lambda: viewer.count_subscribers("image") or time.monotonic() > started + _START_TIMEOUT_S)
         measured.ready_s = time.monotonic() - started
@@ -87,7 +87,7 @@ def run_graph(
     return measured
 
 
-def _overrides(settings: Settings) -> list[str]:
+def parameter_arguments(settings: Settings) -> list[str]:
     changed: dict[str, Any] = settings.model_dump(mode="json", exclude_defaults=True)
     # JSON is YAML too, and keeps a path from being read as anything else.
     return [

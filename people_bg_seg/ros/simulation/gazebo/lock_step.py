@@ -33,7 +33,7 @@ from people_bg_seg.ros.simulation.gazebo.referee import JudgedFrame, Referee
 from people_bg_seg.ros.simulation.gazebo.server import CLOCK, COMMANDS, FROM_GAZEBO, GazeboServer
 from people_bg_seg.ros.simulation.robot import BASE_FRAME, CAMERA_FRAME, camera_pose
 from people_bg_seg.ros.simulation.score import Score
-from people_bg_seg.ros.tools.demo import _overrides
+from people_bg_seg.ros.tools.demo import parameter_arguments
 from people_bg_seg.settings import Settings
 
 _IMAGE, _DEPTH, _STATIC = "/camera/image", "/camera/depth_image", "/tf_static"
@@ -132,7 +132,7 @@ def run(
                 child(module, *private, "-p", "use_sim_time:=true", *arguments, stdout=output, stderr=output)
             )
             for module, arguments in {
-                "people_bg_seg.ros.segmenter_node": [*camera, *_overrides(settings)],
+                "people_bg_seg.ros.segmenter_node": [*camera, *parameter_arguments(settings)],
                 "people_bg_seg.ros.simulation.stop_for_people": [],
             }.items()
         ]
