@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>people_bg_seg</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Tells a robot which pixels are safe background, in real time on a CPU.</description>
   <maintainer email="maintainers@example.invalid">people_bg_seg maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -20,7 +20,7 @@ ROS_WHEELS = [
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),

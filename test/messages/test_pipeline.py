@@ -12,6 +12,7 @@ from people_bg_seg.messages.locating.mount import BODY_FROM_OPTICAL
 from people_bg_seg.messages.topics import COMPRESSED
 
 from cameras import FOCAL, MATRIX, Recorded, image, info, portrait, pose, tf
+from support import street
 
 PICTURE, DEPTH = portrait()
 PLACES = "people_points", "people_scan", "nearest_person", "tracks", "markers", "detections_3d"
@@ -207,6 +208,14 @@ def test_a_body_frame_whose_transform_comes_after_the_first_image_is_not_taken_f
     assert not run.sent
     run.pipeline.take_transforms(tf(1, ("base_footprint", "lens", pose(z=1.3))), 0.3, static=False)
     assert middle(run)[0] == pytest.approx(1.2, abs=0.05)
+
+
+def test_nobody_is_an_infinite_scan_and_the_greatest_range():
+    run = Recorded("people_scan", "nearest_person")
+    run.pipeline.take_transforms(tf(0, ("base_footprint", "lens", pose(z=1) @ BODY_FROM_OPTICAL)), 0, static=True)
+    run.take(0, image(1, street([], (320, 240))[0]))
+    (scan,), (nearest,) = run.sent["people_scan"], run.sent["nearest_person"]
+    assert (set(scan.ranges), nearest.range, nearest.max_range) == ({np.inf}, 10, 10)
 
 
 def test_without_depth_there_is_a_scan_but_no_cloud():

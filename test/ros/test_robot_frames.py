@@ -49,7 +49,7 @@ def test_the_scan_and_the_tracks_come_in_the_robots_frames(graph):
     graph.wait_for(lambda: all(len(graph.received[name]) > 3 for name in names), robot.send)
     scan, nearest, tracks = (graph.received[name][-1] for name in names[:3])
     assert [message.header.frame_id for message in (scan, nearest, tracks)] == ["base_footprint"] * 2 + ["odom"]
-    assert (min(scan.ranges), nearest.range, max(scan.ranges)) == pytest.approx((1.2, 1.2, np.inf), abs=0.1)
+    assert (min(scan.ranges), nearest.range) == pytest.approx((1.2, 1.2), abs=0.1)
     assert np.frombuffer(tracks.data, np.float32)[0] == pytest.approx(6.2, abs=0.25)
 
 
