@@ -7,6 +7,9 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from people_bg_seg import Detection, Result, Segmenter, Settings
+from people_bg_seg.imaging.levels import level_drops, levels_of_logits
+
 from support import street
 
 INTRINSICS = np.array([[525, 0, 319.5], [0, 525, 239.5], [0, 0, 1]])
@@ -81,6 +84,32 @@ def drawn_figure():
     picture, mask = street()
     x, y, width, height = cv2.boundingRect(mask)
     return picture[y : y + height, x : x + width], mask[y : y + height, x : x + width] > 0
+
+
+def generous(scene, peak=8, *, boxed=True):
+    """A result whose confidence falls off outwards from the true outline, so that the mask has a wide rim."""
+    inside, outside = (cv2.distanceTransform(m.view(np.uint8), cv2.DIST_L2, 3) for m in (scene.person, ~scene.person))
+    x, y, width, height = cv2.boundingRect(scene.person.view(np.uint8))
+    levels = levels_of_logits(np.minimum(0.3 * (inside - outside + 2), peak))
+    return Result(levels, 0.01, lambda: [Detection((x, y, x + width, y + height), 0.9, 7)] * boxed)
+
+
+def marked(confidence, unseen=None, stamp=None):
+    """A result with this confidence and no boxes, at a threshold of 0.03."""
+    result = Result(255 - level_drops(confidence), 0.03, unseen=unseen)
+    result.stamp = result.received = stamp
+    return result
+
+
+def locator(*, detect_frozen=False):
+    """A segmenter with nothing in its memory, for `locate`."""
+    (segmenter := _segmenter(detect_frozen)).forget()
+    return segmenter
+
+
+@functools.cache
+def _segmenter(detect_frozen):
+    return Segmenter(Settings(threads=1, bow=False, detect_frozen=detect_frozen))
 
 
 def judge_points(scene, points):

@@ -19,6 +19,7 @@ from people_bg_seg.results import Detection
 _PART_M2 = 0.15  # a smaller piece that continues a person's surface is a part of them
 _HOLE_M2 = 0.4  # so is a smaller hole that touches them, such as black trousers
 _LIMB_REACH_M = 1.25
+_LEG_SHARE = 0.03  # of the frame: a larger hole may be one leg of someone close
 _MOSTLY = 0.7
 _MIN_FILL = 0.1  # less of a box is the background at the rim of someone who has another box
 _SAME_PLACE, _REMEMBERED_SCORE = 0.4, 0.25
@@ -156,7 +157,11 @@ class PeopleFinder:
         # A piece of any size continues a person if it is above or below them, or within their box.
         shared_width = np.minimum(boxes[:, 2], neighbours[:, 2]) - np.maximum(boxes[:, 0], neighbours[:, 0])
         in_line = shared_width > _MOSTLY * (boxes[:, 2] - boxes[:, 0])
-        parts = np.where(pieces.holes, area < _HOLE_M2, (area < _PART_M2) | in_line)
+        parts = np.where(
+            pieces.holes,
+            (area < _HOLE_M2) & (pieces.sizes < _LEG_SHARE * self._cells.count),
+            (area < _PART_M2) | in_line,
+        )
         return parts & (pieces.neighbour != NOBODY) & (2 * pieces.flat < pieces.sizes)
 
     def _take_limbs(self, chosen: BoolMask) -> None:
@@ -187,6 +192,8 @@ class PeopleFinder:
         if (owners == NOBODY).all():
             return
         indices = np.flatnonzero(np.append(owners != NOBODY, False)[pieces.labels])
+        # The floor under someone's feet is not theirs, but someone who is as flat as it must not vanish with it.
+        indices = indices[~self.flat.take(indices) | (2 * pieces.flat >= pieces.sizes)[pieces.labels.take(indices)]]
         labels = pieces.labels.take(indices)
         self.owners.put(indices, owners[labels])
         in_holes = (pieces.holes & ~people)[labels]
@@ -214,7 +221,8 @@ class PeopleFinder:
     ) -> Figure:
         too_close = bool(self._cells.has_depth and size >= _TOO_CLOSE_SHARE * self._cells.count)
         foot = outlines.feet[n]
-        if self._cells.has_depth and size >= evidence.LOOMING_SHARE * self._cells.count and not outlines.whole[n]:
+        large = _LEG_SHARE if detection is None else np.inf if outlines.whole[n] else evidence.LOOMING_SHARE
+        if self._cells.has_depth and size >= large * self._cells.count:
             foot = foot * min(1, _UNMEASURED_M / foot[2])
         return Figure(box, score, detection, foot, float(outlines.error_m[n]), too_close)
 

@@ -13,6 +13,7 @@ LONGEST_M, _WIDEST_M = 2.15, 1.25  # nobody's box is larger, whether they stand,
 # The width that a range by size assumes, by a box's height over its width: a chest from the side, unless the box is
 # slim enough to be a whole person. Both are less than most people's, so that the range errs near.
 _ASPECTS, _WIDTHS_M = (1.5, 2.8), (0.28, 0.45)
+_LEG_M = 0.14  # a piece that spans the image from top to bottom may be a single leg
 _LOWEST_CAMERA_M, _MIN_HEADROOM_M = 0.02, 0.4
 # The standard deviation of a box's edge, as a share of its height and in pixels, and that of a range by size.
 _EDGE_ERROR, _EDGE_ERROR_PX, _SIZE_ERROR = 0.03, 1.0, 0.25
@@ -50,8 +51,8 @@ class Outlines:
         deepest: the greatest depth at which a person could fill the box.
     """
 
-    def __init__(self, boxes: Boxes, camera: Camera, floor: Floor | None, fill: Doubles | float = 1.0) -> None:
-        """`fill` is the share of its box that a ragged region covers, which makes it narrower."""
+    def __init__(self, boxes: Boxes, camera: Camera, floor: Floor | None, fill: Doubles | None = None) -> None:
+        """`fill` is for pieces of the mask: the share of its box that each covers, which makes it narrower."""
         middles = np.repeat((boxes[:, None, :2] + boxes[:, None, 2:]) / 2, 4, axis=1)
         middles[:, range(4), (0, 1, 0, 1)] = boxes
         rays, cut = camera.rays(middles), camera.cut_sides(boxes)  # left, top, right and bottom
@@ -59,12 +60,13 @@ class Outlines:
         bottom = 3 if floor is None else int(np.argmax([*floor.up[:2], -floor.up[0], 0.1 - floor.up[1]]))
         top, foot = (bottom + 2) % 4, rays[:, bottom]
         spans = np.maximum(np.linalg.norm(rays[:, 2:] - rays[:, :2], axis=2), 1e-6)  # in metres at a depth of 1 m
-        longer, shorter = spans.max(axis=1), spans.min(axis=1) * fill
+        longer, shorter = spans.max(axis=1), spans.min(axis=1) * (1 if fill is None else fill)
         self.deepest = np.minimum(LONGEST_M / longer, _WIDEST_M / shorter)
         self.whole = ~(cut[:, top] | cut[:, bottom])
-        depth = np.minimum(
-            SHORT_ADULT_M / longer, np.interp(self.whole * longer / shorter, _ASPECTS, _WIDTHS_M) / shorter
-        )
+        width = np.interp(self.whole * longer / shorter, _ASPECTS, _WIDTHS_M)
+        if fill is not None:
+            width[cut[:, top] & cut[:, bottom]] = _LEG_M
+        depth = np.minimum(SHORT_ADULT_M / longer, width / shorter)
         self.error_m = _SIZE_ERROR_M + _SIZE_ERROR * depth
         if floor:
             # Hidden feet make the floor's answer too far, and so the person too large. It is then only an upper bound.
