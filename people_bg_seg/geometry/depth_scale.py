@@ -12,8 +12,8 @@ from people_bg_seg.imaging.arrays import Doubles
 
 _MOSTLY_WITHIN_M = 0.02, 150.0  # no depth camera measures mostly outside this
 _NOTHING_NEARER_M, _STRAY_SHARE = 2.0, 0.01  # at ten times the true depth, since sensors start at about 0.2 m
-_ADULT_M = 1.0, 2.2  # one box of this height shows that the unit is right
-_GIANT_M, _GIANT_THICKNESS_M = 2.6, 1.0  # the height of a giant, and the diameter of a disc that fits inside one
+_ADULT_M = 1.0, 2.2  # boxes of this height show that the unit is right
+_GIANT_M, _GIANT_THICKNESS_M = 2.6, 0.8  # the height of a giant, and the diameter of a disc that fits inside one
 _REMEMBER_S = 3.0
 
 
@@ -30,7 +30,7 @@ class DepthScaleCheck:
             return Problem(Fault.WRONG_DEPTH_SCALE, "most of the depth is at an impossible distance; check its unit")
         if np.count_nonzero(measured < _NOTHING_NEARER_M) >= _STRAY_SHARE * len(measured):
             return None
-        if ((heights > _ADULT_M[0]) & (heights < _ADULT_M[1])).any():
+        if len(heights) and _ADULT_M[0] < np.median(heights) < _ADULT_M[1]:
             return None
         giant = _has_giant(cells)
         if giant and seconds is not None:

@@ -23,6 +23,7 @@ NEAR_M, LOOMING_SHARE, _LOOMING_PIECE_SHARE = 1.5, 0.075, 0.01
 ABOVE_HAZE, MOST_OF_THE_FRAME = 0.15, 0.6
 _RIM_CELLS = 6  # about how far the mask reaches past a person
 _GAP = 0.2  # of the frame's long side
+LIMB_CONFIDENCE = 0.05
 _AT_FIRST_SIGHT = 0.6
 _SAME_DEPTH_M, _STILL_SHOWN = 0.6, 0.3
 

@@ -18,8 +18,9 @@ from people_bg_seg.results import Detection
 
 _PART_M2 = 0.15  # a smaller piece that continues a person's surface is a part of them
 _HOLE_M2 = 0.4  # so is a smaller hole that touches them, such as black trousers
-_LIMB_REACH_M = 1.25
+_LIMB_REACH_M, _HALF_HIDDEN_M = 1.25, 1.2
 _LEG_SHARE = 0.03  # of the frame: a larger hole may be one leg of someone close
+_NO_LOOMING_BEYOND_M = 2.2  # from here on, hardly a whole person covers enough of the frame to loom
 _MOSTLY = 0.7
 _MIN_FILL = 0.1  # less of a box is the background at the rim of someone who has another box
 _SAME_PLACE, _REMEMBERED_SCORE = 0.4, 0.25
@@ -35,6 +36,7 @@ class Figure:
     box: Doubles  # in pixels
     score: float  # 0 for something that stands where the camera cannot see
     detection: int | None = None  # an index of the frame's detections
+    depth: float | None = None  # if it was measured
     foot: Doubles | None = None  # in the optical frame, if nothing measured them
     range_error_m: float = 0.0  # then the standard deviation of their range
     too_close: bool = False  # to measure
@@ -58,7 +60,6 @@ class PeopleFinder:
         self._cells, self._floor, self._reach_m, self._recent = cells, floor, reach_m, recent
         self._suspects: list[Boxes] = []
         self.figures: list[Figure] = []
-        self._bodies: list[tuple[int, float]] = []  # the figures that have a box and a measured depth, with that depth
         self.owners, self.depth = np.full(cells.shape, NOBODY, np.int16), cells.depth.copy()
         self.flat = np.zeros(cells.shape, bool)
         if not (cells.masked.any() or cells.obscured.any()):
@@ -71,9 +72,10 @@ class PeopleFinder:
         self._take_pieces(usable & cells.sure, evidence.sure_people)
         usable &= ~self.flat
         if cells.has_depth:
-            self._take_limbs(usable & cells.measured & (cells.confidence >= evidence.ABOVE_HAZE))
             self._take_pieces(usable & cells.measured, evidence.doubtful_people)
+            self._take_limbs(usable & cells.measured & (cells.confidence >= evidence.LIMB_CONFIDENCE))
             self._take_too_near()
+            self._reopen_large_holes()
         if len(recent.people):
             self._take_recent(recent.people)
         if not cells.has_depth:
@@ -108,17 +110,13 @@ class PeopleFinder:
         measured, sizes, flats = claim_cells(
             cells, self.flat, whole, outlines.deepest[order], 0, self.owners, self.depth
         ).T
-        unmeasured = np.isnan(measured)
-        depth = np.where(unmeasured, outlines.depth[order], measured)
+        depth = np.where(np.isnan(measured), outlines.depth[order], measured)
         people = evidence.large_as_a_head(cells, sizes, flats / np.maximum(sizes, 1), depth)
         people &= sizes >= _MIN_FILL * areas(whole / cells.size_px)
         self._release(~people)
-        for n, box, size, estimate in zip(
-            order[people].tolist(), whole[people], sizes[people], unmeasured[people], strict=True
-        ):
+        for n, box, size, z in zip(order[people].tolist(), whole[people], sizes[people], measured[people], strict=True):
             figure = box, detections[n].score, n
-            self.figures.append(self._estimated(*figure, outlines, n, size) if estimate else Figure(*figure))
-        self._bodies = [(n, z) for n, z in enumerate(measured[people].tolist()) if z > 0]
+            self.figures.append(self._estimated(*figure, outlines, n, size) if np.isnan(z) else Figure(*figure, z))
         self._fill_estimated(0)
 
     def _take_recent(self, recent: Doubles) -> None:
@@ -165,17 +163,39 @@ class PeopleFinder:
         return parts & (pieces.neighbour != NOBODY) & (2 * pieces.flat < pieces.sizes)
 
     def _take_limbs(self, chosen: BoolMask) -> None:
-        if not self._bodies:
+        camera = self._cells.camera
+        # Only someone of whom little shows, although the image does not cut them off, has limbs to look for.
+        bodies = [
+            (n, one.depth)
+            for n, (one, cut) in enumerate(zip(self.figures, camera.cut_sides(self._boxes()).any(axis=1), strict=True))
+            if one.depth and not cut and (one.box[3] - one.box[1]) * one.depth < _HALF_HIDDEN_M * camera.focal[1]
+        ]
+        if not bodies:
             return
-        pieces, (owners, depth) = self._pieces(chosen), np.array(self._bodies).T
+        pieces, (owners, depth) = self._pieces(chosen), np.array(bodies).T
         if not (limbs := evidence.limbs(self._cells, pieces) & ~evidence.rims(pieces)).any():
             return
-        bodies = self._cells.camera.middles(self._boxes()[owners.astype(int)], depth)
-        places = self._cells.camera.middles(pieces.boxes * self._cells.size_px, pieces.depth)
-        distances = np.linalg.norm(places[:, None] - bodies, axis=2)
+        middles = camera.middles(self._boxes()[owners.astype(int)], depth)
+        places = camera.middles(pieces.boxes * self._cells.size_px, pieces.depth)
+        distances = np.linalg.norm(places[:, None] - middles, axis=2)
         pieces.neighbour = owners[distances.argmin(axis=1)].astype(np.int16)
         small = pieces.sizes * self._cells.solid_angle * pieces.depth**2 < _PART_M2
         self._take(pieces, np.zeros_like(limbs), limbs & small & (distances.min(axis=1) < _LIMB_REACH_M))
+
+    def _reopen_large_holes(self) -> None:
+        """A hole that looms is not a part of distant people, but someone close in front of them."""
+        cells = self._cells
+        holes = cells.masked & np.isnan(cells.depth)
+        if cells.share(holes) < evidence.LOOMING_SHARE:
+            return
+        measured = np.array([figure.depth is not None for figure in self.figures] + [False])
+        filled_far = holes & measured[self.owners] & (self.depth > _NO_LOOMING_BEYOND_M)
+        free = np.full(cells.shape, NOBODY, np.int16)
+        pieces = Surfaces(
+            filled_far | (holes & (self.owners == NOBODY)), cells.depth, cells.confidence, self.flat, free
+        )
+        reopened = filled_far & np.append(evidence.looming_people(cells, pieces), False)[pieces.labels]
+        self.owners[reopened], self.depth[reopened] = NOBODY, np.nan
 
     def _take_looming(self, near: BoolMask) -> None:
         if self._cells.share(near & (self.owners == NOBODY)) >= evidence.LOOMING_SHARE:
@@ -203,8 +223,10 @@ class PeopleFinder:
             outlines = Outlines(boxes, self._cells.camera, self._floor, pieces.sizes[new] / areas(pieces.boxes[new]))
         for n, piece in enumerate(new):
             figure = boxes[n], float(pieces.confidence[piece]) if seen else 0.0, None
-            hole = pieces.holes[piece]
-            self.figures.append(self._estimated(*figure, outlines, n, pieces.sizes[piece]) if hole else Figure(*figure))
+            z = pieces.depth[piece]
+            self.figures.append(
+                self._estimated(*figure, outlines, n, pieces.sizes[piece]) if np.isnan(z) else Figure(*figure, z)
+            )
         self._fill_estimated(first)
 
     def _take_too_near(self) -> None:
@@ -224,7 +246,7 @@ class PeopleFinder:
         large = _LEG_SHARE if detection is None else np.inf if outlines.whole[n] else evidence.LOOMING_SHARE
         if self._cells.has_depth and size >= large * self._cells.count:
             foot = foot * min(1, _UNMEASURED_M / foot[2])
-        return Figure(box, score, detection, foot, float(outlines.error_m[n]), too_close)
+        return Figure(box, score, detection, None, foot, float(outlines.error_m[n]), too_close)
 
     def _fill_estimated(self, first: int) -> None:
         """The figures from this one on that have no depth stand upright above their feet."""

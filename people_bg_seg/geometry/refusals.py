@@ -17,7 +17,8 @@ def empty_depth(cells: Cells) -> Problem | None:
 
 
 def blocked_view(cells: Cells) -> Problem | None:
-    if _covers(cells, cells.obscured & np.isnan(cells.depth), HIDES_A_PERSON_SHARE):
+    hidden = cells.obscured & np.isnan(cells.depth)
+    if hidden.any() and _covers(cells, hidden & cells.within_the_sensors_view(), HIDES_A_PERSON_SHARE):
         return Problem(Fault.VIEW_BLOCKED, "a part of the view is hidden, and no depth shows that nobody is near there")
     return None
 

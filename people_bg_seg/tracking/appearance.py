@@ -10,7 +10,7 @@ from people_bg_seg.imaging.simd.kernel import kernel
 
 _ROWS, _COLUMNS = 24, 10  # of samples in a box
 _BANDS, _STEPS = 3, 4
-_EVEN_ODDS_AT, _ODDS_PER_DISTANCE, _ODDS_RANGE = 0.36, 15, (-4, 6)
+_EVEN_ODDS_AT, _ODDS_PER_DISTANCE, _ODDS_RANGE = 0.36, 22, (-4, 6)
 FEATURES = _BANDS * _STEPS**3
 
 

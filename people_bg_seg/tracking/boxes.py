@@ -20,13 +20,13 @@ _HEAD = 0.25  # a box with less than this share of another's area, that touches 
 _NESTED, _TOUCHING = 0.7, 0.3  # shares of a box that lie in another
 
 # Matching adds up log odds against a pair being one person, and leaves them apart from `_GATE` on.
-_GATE, _WEAK_BOX, _WALKED_OUT = 7.5, 2.0, 5.0
+_GATE, _WEAK_BOX, _WALKED_OUT = 7.5, 3.0, 5.0
 _UNLIKE_AT_ONCE = 2.5  # the most that looks count from one frame to the next, since a turn can change them wholly
 # How far a box strays from where it is expected, in its own sizes: at once, in a second, and more while it is new.
-_SPREAD, _SPREAD_IN_1_S, _SPREAD_WHILE_NEW, _SPREAD_POWER = 0.1, 0.35, 0.6, 0.6
+_SPREAD, _SPREAD_IN_1_S, _SPREAD_WHILE_NEW, _SPREAD_POWER = 0.13, 0.35, 0.6, 0.6
 _TYPICAL_SPREAD, _SIZE_SPREAD = 0.2, (0.3, 0.2)
 _VELOCITY_S, _KEEPS_WALKING_S = 0.3, 1.5  # the time over which a velocity is smoothed, and over which it fades
-_SIZE_GAIN, _APPEARANCE_GAIN, _SCORE_RISE, _SCORE_FALL = 0.4, 0.2, 0.5, 0.15
+_SIZE_GAIN, _APPEARANCE_GAIN, _SCORE_RISE, _SCORE_FALL = 0.4, 0.1, 0.5, 0.15
 
 _TRACK = np.dtype(
     [
@@ -140,8 +140,8 @@ def _costs(
     place = 2.5 * np.log1p(np.minimum(((moves - walked) ** 2).sum(axis=2), otherwise) / (3 * variance))
     size = np.log1p((np.log(boxes.sizes[:, None] / tracks["size"]) / _SIZE_SPREAD) ** 2).sum(axis=2) / 2
     looks = np.minimum(unlike_odds(boxes.looks, tracks["appearance"]), np.where(just_seen, _UNLIKE_AT_ONCE, np.inf))
-    ahead = tracks["centre"] + walked
-    gone = ((ahead < 0) | (ahead > shape[::-1])).any(axis=1) & ~just_seen
+    ahead, margin = tracks["centre"] + walked, tracks["size"] / 4
+    gone = ((ahead < margin) | (ahead > shape[::-1] - margin)).any(axis=1) & ~just_seen
     of_track = 2 * np.log(spread / _TYPICAL_SPREAD) + _WALKED_OUT * gone - _GATE
     return place + size + looks + of_track + _WEAK_BOX * (1 - boxes.scores[:, None])
 

@@ -14,9 +14,9 @@ from people_bg_seg.tracking.boxes import KEEP_S
 from people_bg_seg.tracking.matching import best_pairs
 
 # Matching adds up log odds against a pair being one person, and leaves them apart from `_GATE` on.
-_GATE, _SAME_TRACKLET, _NO_BOX = 4.5, -5.0, 1.0
+_GATE, _SAME_TRACKLET, _NO_BOX = 4.5, -7.0, 1.0
 _SLACK_M, _SWERVE_M_S, _SWERVE_S = 0.1, 1.0, 0.3  # people stray further from a straight line than the filter expects
-_APPEARANCE_GAIN, _PARTIAL = 0.2, 0.3
+_APPEARANCE_GAIN, _PARTIAL = 0.1, 0.2
 _COAST_S, _COAST_HITS = 1.0, 3  # a hidden person's track is still reported for this long, if it was seen this often
 # What has no box is often a coat, a chair or someone's arm. It gets an id once it has lasted, or at once if it is near.
 _LASTING_HITS, _LASTING_SCORE, _NEAR_M, _APART_M = 5, 0.3, 2.0, 0.7

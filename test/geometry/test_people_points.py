@@ -81,6 +81,13 @@ def test_a_person_beyond_the_sensors_range_is_far_and_withholds_nothing():
         assert (points[:, 2] > 4.5).all()
 
 
+def test_someone_close_without_depth_does_not_take_the_depth_of_the_person_whose_box_they_share():
+    scene, close = room(3.5, x_m=0), patch(150, 340, 330, 110)
+    scene.person |= close
+    scene.depth[close] = np.nan
+    assert np.count_nonzero(located(scene).people_points[:, 2] < 1.4) >= 50
+
+
 def test_scattered_dropouts_lose_nobody():
     scene = room()
     scene.depth[np.random.default_rng(0).random(scene.depth.shape) < 0.5] = np.nan

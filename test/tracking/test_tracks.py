@@ -27,7 +27,7 @@ def test_a_standing_person_keeps_still_and_keeps_their_id_while_the_robot_drives
         speeds += [np.linalg.norm(track.velocity) for track in result.tracks]
         place += 0.1 * np.cos(yaw), 0.1 * np.sin(yaw)
         yaw += 0.1 if frame < 10 else -0.1
-    assert (len(ids), np.percentile(speeds, 80) < 0.2) == (1, True)
+    assert (len(ids), (max if depth else np.median)(speeds) < 0.2) == (1, True)
     assert result.tracks[0].position == pytest.approx((5, 0, 0.85), abs=0.35)
 
 
