@@ -158,8 +158,9 @@ class Segmenter:
 
         if stamp is None:
             return Result(levels, self.threshold, detect, self._detectors.bow_boxes(image, levels), unseen)
-        weak = detect(min(min_score, WEAK_SCORE))
-        remembered, detections, tracklets = self._history.follow(image, stamp, levels, weak, min_score)
+        # Asked for together, the weak boxes would shift the strong ones, which are means of their neighbours.
+        weak = [one for one in detect(WEAK_SCORE) if one.score < min_score] if min_score > WEAK_SCORE else []
+        remembered, detections, tracklets = self._history.follow(image, stamp, levels, detect() + weak, min_score)
         result = Result(
             remembered, self.threshold, detections.copy, self._detectors.bow_boxes(image, remembered), unseen
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from people_bg_seg.geometry.cells import Cells
 from people_bg_seg.geometry.ranging import LONGEST_M
+from people_bg_seg.geometry.recent import CLOSE_M
 from people_bg_seg.geometry.surfaces import Surfaces
 from people_bg_seg.imaging.arrays import BoolMask, Boxes, Doubles
 from people_bg_seg.imaging.boxes import intersections
@@ -24,8 +25,9 @@ ABOVE_HAZE, MOST_OF_THE_FRAME = 0.15, 0.6
 _RIM_CELLS = 6  # about how far the mask reaches past a person
 _GAP = 0.2  # of the frame's long side
 LIMB_CONFIDENCE = 0.05
+_TOUCHING_M = 0.6  # this near, a head's share of the frame is somebody at once, at any confidence
 _AT_FIRST_SIGHT = 0.6
-_SAME_DEPTH_M, _STILL_SHOWN = 0.6, 0.3
+_SAME_DEPTH_M, _STILL_SHOWN, _CLOSE_STILL_SHOWN = 0.6, 0.3, 0.1
 
 
 def large_as_a_head(cells: Cells, sizes: Doubles, flat_share: Doubles, depth: Doubles) -> BoolMask:
@@ -51,7 +53,10 @@ def doubtful_people(cells: Cells, pieces: Surfaces) -> BoolMask:
     likely = (area * pieces.confidence >= _EXPECTED_M2) | (
         pieces.inner * pieces.confidence >= _EXPECTED_SHARE * cells.count
     )
-    return likely & ((area >= _LIMB_M2) | (pieces.inner >= _LIMB_SHARE * cells.count)) & (longest <= LONGEST_M)
+    touching = (pieces.depth < _TOUCHING_M) & (pieces.inner >= _HEAD_SHARE * cells.count)
+    return touching | likely & ((area >= _LIMB_M2) | (pieces.inner >= _LIMB_SHARE * cells.count)) & (
+        longest <= LONGEST_M
+    )
 
 
 def limbs(cells: Cells, pieces: Surfaces) -> BoolMask:
@@ -90,9 +95,15 @@ def flashes(cells: Cells, pieces: Surfaces, suspects: Boxes | None) -> BoolMask:
     if suspects is None:
         return np.zeros(len(pieces.sizes), bool)
     seen_before = (intersections(pieces.boxes[:, None] * cells.size_px, suspects) > 0).any(axis=1)
-    return ~seen_before & (pieces.confidence < _AT_FIRST_SIGHT) & (pieces.sizes < LOOMING_SHARE * cells.count)
+    return (
+        ~(seen_before | (pieces.depth < _TOUCHING_M))
+        & (pieces.confidence < _AT_FIRST_SIGHT)
+        & (pieces.sizes < LOOMING_SHARE * cells.count)
+    )
 
 
 def still_there(sizes: Doubles, depth: Doubles, earlier_sizes: Doubles, earlier_depth: Doubles) -> BoolMask:
     """Whether what is masked in the place of people of a moment ago is them. It needs no confidence."""
-    return (sizes >= _STILL_SHOWN * earlier_sizes) & ~(np.abs(depth - earlier_depth) > _SAME_DEPTH_M)
+    return (sizes >= np.where(earlier_depth < CLOSE_M, _CLOSE_STILL_SHOWN, _STILL_SHOWN) * earlier_sizes) & ~(
+        np.abs(depth - earlier_depth) > _SAME_DEPTH_M
+    )

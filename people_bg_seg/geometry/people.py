@@ -10,7 +10,7 @@ from people_bg_seg.geometry.cells import SURE, Cells, without_specks
 from people_bg_seg.geometry.claims import claim_cells, down_to_the_feet
 from people_bg_seg.geometry.planes import on_planes
 from people_bg_seg.geometry.ranging import NEAREST_M, Floor, Outlines
-from people_bg_seg.geometry.recent import Recent
+from people_bg_seg.geometry.recent import CLOSE_M, Recent
 from people_bg_seg.geometry.surfaces import NOBODY, Surfaces
 from people_bg_seg.imaging.arrays import BoolMask, Boxes, Doubles
 from people_bg_seg.imaging.boxes import areas, intersections
@@ -91,7 +91,7 @@ class PeopleFinder:
         boxes, figures = self._boxes(), self.figures
         shown_at = [stamp if figure.shown_at is None else figure.shown_at for figure in figures]
         clear = [one.score >= SURE or one.detection is not None or one.shown_at is not None for one in figures]
-        people = np.column_stack([boxes, sizes, depth, shown_at])[clear]
+        people = np.column_stack([boxes, sizes, depth, shown_at])[np.array(clear, bool) | (depth < CLOSE_M)]
         return Recent(stamp, self._cells.camera.shape, people, np.concatenate([boxes, *self._suspects]))
 
     def _pieces(self, chosen: BoolMask) -> Surfaces:

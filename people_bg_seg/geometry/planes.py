@@ -16,6 +16,7 @@ _SAMPLE_STEP = 6  # cells
 _MIN_SHARE = 0.06  # of the frame
 _TRIALS = np.random.default_rng(0).random((_MAX_PLANES, 64, 3))  # each picks three points
 _TORSO_WITHIN_M, _FACING = 1.5, 0.85  # a plane that is this near, and faces the camera, may be someone's chest
+_LIMB_WITHIN_M = 0.6  # so may any plane this near
 _BODY_M2 = 1.2  # so may a masked plane that is smaller than this
 _WALL_BEYOND_M = 3.0  # from here on, nobody is large enough to pass for a plane
 
@@ -50,7 +51,7 @@ def dominant_planes(points: Points, masked: BoolMask, min_points: float, solid_a
         normal = np.linalg.eigh(members.T @ members)[1][:, 0]
         small = len(members) * solid_angle * centre[2] ** 2 < _BODY_M2
         suspect = small and 2 * np.count_nonzero(masked[on_plane]) > len(members)
-        if not (suspect or (abs(normal[2]) > _FACING and centre[2] < _TORSO_WITHIN_M)):
+        if not (suspect or centre[2] < _LIMB_WITHIN_M or (abs(normal[2]) > _FACING and centre[2] < _TORSO_WITHIN_M)):
             planes.append([*normal, normal @ centre])
         points, masked = points[~on_plane], masked[~on_plane]
     return planes

@@ -7,6 +7,7 @@ import numpy as np
 from people_bg_seg.imaging.arrays import Boxes, Doubles
 
 _HOLD_S = 0.5
+CLOSE_M, _CLOSE_HOLD_S = 2.0, 2.0  # someone close is held for longer, and however doubtful they were
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,4 +28,5 @@ class Recent:
         """What still holds for this frame."""
         if stamp is None or shape != self.shape or not 0 < stamp - self.stamp <= _HOLD_S:
             return Recent()
-        return Recent(self.stamp, shape, self.people[self.people[:, 6] >= stamp - _HOLD_S], self.suspects)
+        held = stamp - self.people[:, 6] <= np.where(self.people[:, 5] < CLOSE_M, _CLOSE_HOLD_S, _HOLD_S)
+        return Recent(self.stamp, shape, self.people[held], self.suspects)
