@@ -16,7 +16,7 @@ _SAMPLE_STEP = 6  # cells
 _MIN_SHARE = 0.06  # of the frame
 _TRIALS = np.random.default_rng(0).random((_MAX_PLANES, 64, 3))  # each picks three points
 _TORSO_WITHIN_M, _FACING = 1.5, 0.85  # a plane that is this near, and faces the camera, may be someone's chest
-_LIMB_WITHIN_M = 0.6  # so may any plane this near
+_LIMB_WITHIN_M = 0.6  # this near, a plane that was fitted far away may pass right through a limb
 _BODY_M2 = 1.2  # so may a masked plane that is smaller than this
 _WALL_BEYOND_M = 3.0  # from here on, nobody is large enough to pass for a plane
 
@@ -31,9 +31,11 @@ def on_planes(cells: Cells, scenery: BoolMask, floor: Floor | None = None) -> Bo
     planes = dominant_planes(
         points, masked, _MIN_SHARE * np.count_nonzero(sampled), cells.solid_angle * _SAMPLE_STEP**2
     )
+    flat = _near_planes(cells.depth, cells.rays, np.array(planes, np.float32).reshape(-1, 4))
+    flat &= cells.depth > _LIMB_WITHIN_M
     if floor:
-        planes.append([*floor.up, -floor.camera_height_m])
-    return _near_planes(cells.depth, cells.rays, np.array(planes, np.float32).reshape(-1, 4))
+        flat |= _near_planes(cells.depth, cells.rays, np.array([[*floor.up, -floor.camera_height_m]], np.float32))
+    return flat
 
 
 def dominant_planes(points: Points, masked: BoolMask, min_points: float, solid_angle: float) -> list[list[float]]:
@@ -51,7 +53,7 @@ def dominant_planes(points: Points, masked: BoolMask, min_points: float, solid_a
         normal = np.linalg.eigh(members.T @ members)[1][:, 0]
         small = len(members) * solid_angle * centre[2] ** 2 < _BODY_M2
         suspect = small and 2 * np.count_nonzero(masked[on_plane]) > len(members)
-        if not (suspect or centre[2] < _LIMB_WITHIN_M or (abs(normal[2]) > _FACING and centre[2] < _TORSO_WITHIN_M)):
+        if not (suspect or (abs(normal[2]) > _FACING and centre[2] < _TORSO_WITHIN_M)):
             planes.append([*normal, normal @ centre])
         points, masked = points[~on_plane], masked[~on_plane]
     return planes
