@@ -13,7 +13,7 @@ from people_bg_seg.imaging.boxes import MAX_BOXES, areas, intersections
 from people_bg_seg.imaging.levels import first_level_reaching
 
 # A vetoed pixel lies this many levels above the threshold, so that it outlasts the fading of the mask's memory.
-VETO_MARGIN = 40
+_VETO_MARGIN = 40
 # DEBP-P's silhouettes spill over their person by about this share of the image's height.
 _SPILL_SHARE = 0.08
 _SURE_LEVEL = first_level_reaching(0.5)
@@ -28,7 +28,7 @@ def fuse(net: DetectorOutput, parts: DebpOutput, constants: NetworkConstants, th
     """
     levels = net.levels
     if parts.grid.max() >= constants.veto_level:
-        vetoed_level = min(first_level_reaching(threshold) + VETO_MARGIN, 255)
+        vetoed_level = min(first_level_reaching(threshold) + _VETO_MARGIN, 255)
         opinion = second_opinion(net.levels, parts)
         levels = cv2.max(levels, cv2.threshold(opinion, constants.veto_level - 1, vetoed_level, cv2.THRESH_BINARY)[1])
     return DetectorOutput(levels, partial(_merged_boxes, net, parts, constants.part_box_weight))

@@ -49,7 +49,7 @@ def test_a_lying_dark_or_grey_person_is_masked(net, view):
 
 def test_a_photograph_of_things_is_mostly_background(net):
     result = net.process(data.rocket()[..., ::-1])
-    assert (result.background > 0).mean() > 0.85
+    assert (result.background > 0).mean() > 0.9
     assert result.detections == []
 
 
