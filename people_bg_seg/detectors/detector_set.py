@@ -54,8 +54,11 @@ class DetectorSet:
 
     def warm_up(self) -> None:
         image = np.zeros((96, 96), np.uint8)
+        search = SearchRange.plan(image.shape, 96)
         with suppress(BlindFrame):  # a user's part model may not fit
-            self.run(image, SearchRange.plan(image.shape, 96))
+            self.run(image, search)
+        if self._parts:  # fused, it skips some kernels until it sees someone
+            self._parts.run(image, search)
         if self._bow:
             self._bow.best(image)
 

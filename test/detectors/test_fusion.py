@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -78,3 +81,13 @@ def test_without_the_network_most_of_tud_campus_is_masked_at_every_budget(budget
     segmenter = Segmenter(Settings(leak_budget=budget))
     scenes = (sample.load() for sample in read_dataset(shared("tud_campus"))[::2])
     assert np.concatenate([segmenter.process(s.image).person[s.classes()[0]] > 0 for s in scenes]).mean() >= 0.8
+
+
+def test_warming_up_loads_the_kernels_that_only_a_pedestrian_needs():
+    program = """
+from people_bg_seg import Segmenter
+from people_bg_seg.detectors.debp import cleanup, extension
+Segmenter().warm_up()
+assert cleanup._open_by_area.signatures and extension._stamp.signatures
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=240)

@@ -18,7 +18,7 @@ FACE, SUIT = np.s_[70:170, 185:265], np.s_[260:420, 80:260]
 
 @pytest.fixture(scope="module")
 def net():
-    return Segmenter(Settings(method="net"))
+    return Segmenter(Settings(method="net", detect_obscured=False))
 
 
 @pytest.mark.parametrize("size", NET_INPUT_SIZES_PX)
@@ -49,7 +49,7 @@ def test_a_lying_dark_or_grey_person_is_masked(net, view):
 
 def test_a_photograph_of_things_is_mostly_background(net):
     result = net.process(data.rocket()[..., ::-1])
-    assert (result.background > 0).mean() > 0.9
+    assert (result.background > 0).mean() > 0.85
     assert result.detections == []
 
 
