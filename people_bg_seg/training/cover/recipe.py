@@ -25,7 +25,7 @@ _HELD_OUT_EVERY, _MAX_HELD_OUT = 5, 1000
 _SURE_SHARE = 0.03  # about what a person of a third of the frame's height takes
 _EDGE_LOGIT = -1.0
 _SURE_LOGITS = np.arange(0.5, 6, 0.25)
-_FALSE_ALARM_BUDGET = 0.005  # of the pixels of clean photographs
+_FALSE_ALARM_BUDGET = 0.0035  # of the pixels of clean photographs
 
 
 @dataclass(frozen=True)
