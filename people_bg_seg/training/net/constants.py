@@ -53,7 +53,7 @@ def _fit_coarse_pass(run: Run) -> tuple[NetworkConstants, int]:
         classes = scene.classes()
         outputs = (maps.output(choice) for choice in choices)
         rows.append([[level_counts(output.levels, where) for where in classes] for output in outputs])
-    people, background = np.moveaxis(rows, 2, 0)
+    people, background = np.moveaxis(np.array(rows), 2, 0)
     leaks = np.percentile(shares_below(resampled_sums(people)), _PERCENTILE, axis=0)
     curves = zip(leaks, shares_below(background.sum(axis=0)), strict=True)
     kept = np.array([np.interp(_LEAK_BUDGET, *curve) for curve in curves])
