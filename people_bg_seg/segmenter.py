@@ -59,14 +59,15 @@ class Segmenter:
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame is not slow."""
         self._detectors.warm_up()
-        levels, box = np.zeros((96, 96), np.uint8), Detection((0, 0, 48, 48), 1)
+        levels, history = np.zeros((96, 96), np.uint8), History(1, 1)
         levels[:48, :48] = 255
-        History(1, 1).follow(np.dstack([levels] * 3), 0, levels, [box], 0.5)
+        _, detections, tracklets = history.follow(levels, 0, levels, [Detection((0, 0, 48, 48), 1)], 0.5)
+        result = Result(levels, 1, detections.copy)
+        result.stamp, result.tracklets = 0, tracklets
         camera, depth = Camera.checked(levels.shape, np.diag([96, 96, 1])), np.ones(levels.shape, np.float32)
-        people = PlacedPeople(
-            Result(levels, 1, lambda: [box]), camera, depth, None, DEFAULT_REACH_M, DepthScaleCheck(), Recent()
-        )
-        people.points(), people.boxes(people.ids_in([box])), people.scan(np.eye(4))
+        people = PlacedPeople(result, camera, depth, None, DEFAULT_REACH_M, DepthScaleCheck(), Recent())
+        history.place(result, people.sightings(None), fixed=False)
+        people.points(), people.scan(np.eye(4))
 
     def process(
         self,

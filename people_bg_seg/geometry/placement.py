@@ -18,6 +18,7 @@ from people_bg_seg.imaging.resizing import covering
 from people_bg_seg.results import Detection, Detection3D, Result, Scan, Sightings
 
 DEFAULT_REACH_M = 5.0
+_HALF_A_BODY_M = 0.35
 _TO_THE_MIDDLE_M = 0.1  # from the side of a person that the camera sees
 _SWAY_M, _DEPTH_ERROR_PER_M2 = 0.06, 0.004  # standard deviations of a position
 _CUT_OFF_M, _NO_BOX_M = 0.25, 0.2  # and what is added when a part of the person is missing
@@ -80,6 +81,8 @@ class PlacedPeople:
     def boxes(self, ids: list[int | None]) -> list[Detection3D]:
         """`ids` are the figures'."""
         low, high = self._cloud.bounds(np.eye(3))
+        mean = self._cloud.mean[:, 2]  # a few points far behind must not move the box away
+        high[:, 2] = np.minimum(high[:, 2], mean + np.maximum(mean - low[:, 2], _HALF_A_BODY_M))
         boxes = zip(((low + high) / 2).tolist(), (high - low).tolist(), self._figures, ids, strict=True)
         return [Detection3D(tuple(centre), tuple(size), figure.score, id_) for centre, size, figure, id_ in boxes]
 

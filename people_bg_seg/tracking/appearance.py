@@ -16,7 +16,9 @@ FEATURES = _BANDS * _STEPS**3
 
 def appearances(image: Pixels, levels: Levels, boxes: Boxes) -> Floats:
     """Unit vectors: the square roots of colour histograms, in which a pixel counts by its confidence."""
-    counts = _histograms(image.reshape(*levels.shape, -1), levels, CONFIDENCE_OF_LEVEL, boxes)
+    pixels = image.reshape(*levels.shape, -1)
+    pixels.flags.writeable = False  # as a message's are, so that one compiled kernel serves both
+    counts = _histograms(pixels, levels, CONFIDENCE_OF_LEVEL, boxes)
     return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9))
 
 
