@@ -30,7 +30,7 @@ _TOO_NEAR_SHARE = 0.005
 
 
 @dataclass(frozen=True)
-class Figure:
+class SeenPerson:
     """One person in one frame."""
 
     box: Doubles  # in pixels
@@ -59,7 +59,7 @@ class PeopleFinder:
         """Beyond `reach_m`, only a box makes a person."""
         self._cells, self._floor, self._reach_m, self._recent = cells, floor, reach_m, recent
         self._suspects: list[Boxes] = []
-        self.figures: list[Figure] = []
+        self.figures: list[SeenPerson] = []
         self.owners, self.depth = np.full(cells.shape, NOBODY, np.int16), cells.depth.copy()
         self.flat = np.zeros(cells.shape, bool)
         if not (cells.masked.any() or cells.obscured.any()):
@@ -116,7 +116,7 @@ class PeopleFinder:
         self._release(~people)
         for n, box, size, z in zip(order[people].tolist(), whole[people], sizes[people], measured[people], strict=True):
             figure = box, detections[n].score, n
-            self.figures.append(self._estimated(*figure, outlines, n, size) if np.isnan(z) else Figure(*figure, z))
+            self.figures.append(self._estimated(*figure, outlines, n, size) if np.isnan(z) else SeenPerson(*figure, z))
         self._fill_estimated(0)
 
     def _take_recent(self, recent: Doubles) -> None:
@@ -131,7 +131,7 @@ class PeopleFinder:
         for row, measured in zip(recent[people], found[people, 0], strict=True):
             if np.isnan(measured):
                 self.depth[(self.owners == len(self.figures)) & np.isnan(self.depth)] = row[5]
-            self.figures.append(Figure(row[:4], _REMEMBERED_SCORE, shown_at=row[6]))
+            self.figures.append(SeenPerson(row[:4], _REMEMBERED_SCORE, shown_at=row[6]))
 
     def _release(self, claims: BoolMask) -> None:
         """Undo these of the claims that follow the figures, and renumber the others."""
@@ -225,7 +225,7 @@ class PeopleFinder:
             figure = boxes[n], float(pieces.confidence[piece]) if seen else 0.0, None
             z = pieces.depth[piece]
             self.figures.append(
-                self._estimated(*figure, outlines, n, pieces.sizes[piece]) if np.isnan(z) else Figure(*figure, z)
+                self._estimated(*figure, outlines, n, pieces.sizes[piece]) if np.isnan(z) else SeenPerson(*figure, z)
             )
         self._fill_estimated(first)
 
@@ -236,17 +236,17 @@ class PeopleFinder:
             rows, columns = np.nonzero(near)
             box = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) * cells.size_px
             self.owners[near], self.depth[near] = len(self.figures), NEAREST_M
-            self.figures.append(Figure(box, float(cells.confidence[near].mean()), too_close=True))
+            self.figures.append(SeenPerson(box, float(cells.confidence[near].mean()), too_close=True))
 
     def _estimated(
         self, box: Doubles, score: float, detection: int | None, outlines: Outlines, n: int, size: float
-    ) -> Figure:
+    ) -> SeenPerson:
         too_close = bool(self._cells.has_depth and size >= _TOO_CLOSE_SHARE * self._cells.count)
         foot = outlines.feet[n]
         large = _LEG_SHARE if detection is None else np.inf if outlines.whole[n] else evidence.LOOMING_SHARE
         if self._cells.has_depth and size >= large * self._cells.count:
             foot = foot * min(1, _UNMEASURED_M / foot[2])
-        return Figure(box, score, detection, None, foot, float(outlines.error_m[n]), too_close)
+        return SeenPerson(box, score, detection, None, foot, float(outlines.error_m[n]), too_close)
 
     def _fill_estimated(self, first: int) -> None:
         """The figures from this one on that have no depth stand upright above their feet."""

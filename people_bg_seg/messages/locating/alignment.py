@@ -6,7 +6,6 @@ import numpy as np
 
 from people_bg_seg.errors import InputError
 from people_bg_seg.faults import Fault
-from people_bg_seg.geometry.registration import Registration
 from people_bg_seg.imaging.arrays import Doubles, Floats
 from people_bg_seg.imaging.resizing import same_aspect
 from people_bg_seg.messages.camera_info import CameraInfos, Lens
@@ -14,6 +13,7 @@ from people_bg_seg.messages.depth import Depth, decode_depth, in_metres, in_unit
 from people_bg_seg.messages.fields import frame_name
 from people_bg_seg.messages.frames import Frame
 from people_bg_seg.messages.locating.mount import Mount
+from people_bg_seg.messages.locating.registration import Registration
 from people_bg_seg.messages.locating.transforms import TransformBuffer
 from people_bg_seg.settings import Settings
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from people_bg_seg.geometry.registration import Registration
+from people_bg_seg.messages.locating.registration import Registration
 
 
 def naive(depth, matrix, colour_matrix, shape, pose):
