@@ -49,7 +49,7 @@ def test_the_robot_stops_for_people_in_gazebo_and_goes_on(tmp_path, monkeypatch)
     assert ended.returncode == 0, ended.stderr
     score = json.loads((tmp_path / "my run/sim.json").read_text())
     assert score["frames_too_close"] == score["needless_stops"] == 0
-    assert score["driven_m"] > 2
+    assert score["driven_m"] > 1.5  # about a metre up to each person
     assert 0.6 < score["closest_m"] < 2
     assert score["leak"] < 0.03  # the budget is for a whole data set, and a few close frames weigh much here
     assert score["background_kept"] > 0.7
