@@ -53,8 +53,7 @@ class Segmenter:
         self._frozen_depth, self._recent = other._frozen_depth, other._recent
         if new.depth_scale == old.depth_scale:
             self._depth_scale = other._depth_scale
-        if (new.ignore_mask, new.detect_frozen) == (old.ignore_mask, old.detect_frozen):
-            self._visibility = other._visibility
+        self._visibility.continue_from(other._visibility)
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame is not slow."""

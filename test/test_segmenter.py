@@ -136,3 +136,13 @@ def test_the_packaged_model_reaches_the_papers_auc(name, smallest, floors):
         evaluation.add(sample, sample.load())
     assert evaluation.curve.auc(1) >= floors[0]
     assert evaluation.curve.auc(10) >= floors[1]
+
+
+def test_a_segmenter_that_takes_over_keeps_its_own_settings_and_knows_of_a_frozen_camera():
+    covered = photograph()
+    covered[:, :300] = 40, 60, 90
+    old, new = (Segmenter(Settings(threads=1, detect_obscured=looks)) for looks in (False, True))
+    assert not any(old.process(covered, stamp).unknown.any() for stamp in (0, 0.3, 0.6))
+    new.continue_from(old)
+    assert new.process(covered, 0.9).unseen.obscured is not None
+    assert "frozen" in new.process(covered, 1.2).blind

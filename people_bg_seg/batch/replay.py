@@ -24,6 +24,7 @@ from people_bg_seg.segmenter import Segmenter
 
 NODE = "/people_bg_seg"
 _DISCOVERY_NS = 3 * 10**9  # a recorder finds the latched topics within this
+_OF_DEPTH = Fault.DEPTH_NOT_ALIGNED, Fault.DEPTH_UNPAIRED, Fault.DEPTH_STOPPED, Fault.MALFORMED_DEPTH
 _COUNTED_ELSEWHERE = Fault.BLIND, Fault.FROZEN_IMAGE, Fault.IMAGE_TOO_SMALL
 
 
@@ -43,6 +44,7 @@ class Replay:
         has_tf = bool(topics.tf or topics.tf_static)
         self._offered = {Need.NOTHING, *((Need.DEPTH, Need.CLOUD, Need.MARKERS) if topics.depth else ())}
         self._offered |= {Need.SCAN, Need.TRACKS, Need.MARKERS} if has_tf and topics.info else set()
+        self._depth_fitted = False
         self._unfinished: deque[Frame] = deque()
         self._located: dict[int, Frame] = {}  # by the identity of its header, which its copies share
 
@@ -80,6 +82,7 @@ class Replay:
 
     def located(self, frame: Frame) -> None:
         self._located[id(frame.header)] = frame
+        self._depth_fitted |= frame.depth is not None
 
     def schedule(self, stage: Stage, work: Callable[[], None]) -> None:
         work()
@@ -142,7 +145,7 @@ class Replay:
             yield self._located.pop(id(self._unfinished.popleft().header))
 
     def _is_loss(self, fault: Fault) -> bool:
-        of_another_camera = self._topics.depth_is_a_guess and fault in (Fault.DEPTH_NOT_ALIGNED, Fault.DEPTH_UNPAIRED)
+        of_another_camera = self._topics.depth_is_a_guess and not self._depth_fitted and fault in _OF_DEPTH
         return fault.effect is Effect.LOST and not of_another_camera
 
     def _described(self, chosen: Callable[[Fault], bool]) -> list[str]:

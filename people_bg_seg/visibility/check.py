@@ -22,6 +22,9 @@ class VisibilityCheck:
     def forget(self) -> None:
         self._frozen = FrozenCheck()
 
+    def continue_from(self, other: "VisibilityCheck") -> None:
+        self._frozen = other._frozen
+
     def unseen(self, image: Pixels, seconds: float | None) -> Unseen:
         """Raises BlindFrame if nothing can be seen. Only frames with a time can be frozen."""
         ignored = self._ignore_mask.fitted(image.shape) if self._ignore_mask else None

@@ -17,6 +17,8 @@ INPUT, OUTPUTS = "features", ["hidden", "cause"]
 MAP_SHAPE = 24, 32
 _MAX_BYTES = 2**26
 _LEVELS_PER_LOGIT = 16
+_STRONG_EDGE, _EDGE_SHARE = 30, 0.02  # in grey levels, and of a sixteenth of the view
+_OUTLINE_PX = 12  # of the working picture: a cover's own edge lies within this of the mask's
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -67,12 +69,23 @@ class CoverNetwork:
 
     def hidden(self, image: Pixels, ignored: Mask | None = None) -> tuple[Mask, Cause] | None:
         """The part of the frame that is hidden, and by what. The robot's own body, in `ignored`, is no cover."""
-        (logits,), (causes,) = self._session.run(OUTPUTS, {INPUT: cover_features(working_picture(image))[None]})
+        picture = working_picture(image)
+        (logits,), (causes,) = self._session.run(OUTPUTS, {INPUT: cover_features(picture)[None]})
         if np.isnan(logits).any():
             raise ModelError("the cover network's output is not a number")
         if ignored is not None:
             on_robot = cv2.dilate(cv2.resize(ignored, MAP_SHAPE[::-1]), _NEIGHBOURS) > 0
             if self._thresholds.hidden(np.where(on_robot, -np.inf, logits), MAP_SHAPE) is None:
                 return None
-        mask = self._thresholds.hidden(logits, image.shape)
-        return None if mask is None else (mask, list(Cause)[causes.argmax()])
+        mask, cause = self._thresholds.hidden(logits, image.shape), list(Cause)[causes.argmax()]
+        if mask is None or (cause in (Cause.COVER, Cause.FOG) and _is_sharp_throughout(picture, mask)):
+            return None
+        return mask, cause
+
+
+def _is_sharp_throughout(picture: Pixels, hidden: Mask) -> bool:
+    """Whether most of the view has strong edges well inside what seems hidden, which neither fog nor a cover leaves."""
+    steps = cv2.morphologyEx(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, None)
+    inside = cv2.erode(cv2.resize(hidden, steps.shape[::-1]), None, iterations=_OUTLINE_PX)
+    shares = cv2.resize(np.float32((steps > _STRONG_EDGE) & (inside == 255)), (4, 4), interpolation=cv2.INTER_AREA)
+    return np.count_nonzero(shares > _EDGE_SHARE) > shares.size / 2

@@ -28,6 +28,7 @@ from people_bg_seg.settings import Method
 from people_bg_seg.visibility.check import VisibilityCheck
 from people_bg_seg.visibility.cover_network import Cause
 
+from scenes import camera_pose, hall
 from support import ROOT, photograph, shared
 
 
@@ -138,6 +139,11 @@ def test_plain_scenes_windows_and_lamps_are_neither_blind_nor_obscured(paint, ra
     photo = read_image(shared("rgbd/kitchen/images/0005.jpg")) if paint in (bright_window, lamp) else photograph()
     for _ in range(5):
         assert check().unseen(paint(photo, random), None).problem is None
+
+
+@pytest.mark.parametrize("yaw", [0.6, 0.7])
+def test_a_simulators_pale_tiles_are_no_fog(yaw):
+    assert check().unseen(hall(camera_pose(1, 0, yaw, 0.9, 0.1), [], size=(320, 240)).image, None).problem is None
 
 
 def test_the_robots_own_body_is_no_cover(tmp_path):
