@@ -18,6 +18,7 @@ MAP_SHAPE = 24, 32
 _MAX_BYTES = 2**26
 _LEVELS_PER_LOGIT = 16
 _STRONG_EDGE, _EDGE_SHARE = 30, 0.02  # in grey levels, and of a sixteenth of the view
+_FLAT = 12  # grey levels between neighbours; drops on the lens are rough everywhere
 _OUTLINE_PX = 12  # of the working picture: a cover's own edge lies within this of the mask's
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -84,8 +85,8 @@ class CoverNetwork:
 
 
 def _is_sharp_throughout(picture: Pixels, hidden: Mask) -> bool:
-    """Whether most of the view has strong edges well inside what seems hidden, which neither fog nor a cover leaves."""
+    """Whether what seems hidden is flat surfaces with strong edges all over the view, which no fog or cover leaves."""
     steps = cv2.morphologyEx(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, None)
     inside = cv2.erode(cv2.resize(hidden, steps.shape[::-1]), None, iterations=_OUTLINE_PX)
     shares = cv2.resize(np.float32((steps > _STRONG_EDGE) & (inside == 255)), (4, 4), interpolation=cv2.INTER_AREA)
-    return np.count_nonzero(shares > _EDGE_SHARE) > shares.size / 2
+    return np.count_nonzero(shares > _EDGE_SHARE) > shares.size / 2 and bool(np.median(steps) < _FLAT)
