@@ -38,7 +38,12 @@ def run(folder: Path, line: str) -> tuple[float, float]:
 
 
 def write_inputs(folder: Path, frames: list[np.ndarray], segmenter: Segmenter) -> None:
-    for number, frame in zip(range(LABELLED), itertools.cycle(frames)):
+    random = np.random.default_rng(0)
+    for number, whole in zip(range(LABELLED), itertools.cycle(frames)):
+        # Crops in other colours, since `calibrate` refuses a set that shows only a few scenes.
+        top, left = random.integers(80, 200), random.integers(320)
+        crop = whole[top : top + 240, left : left + 320] * random.uniform(0.4, 1, whole.shape[2:])
+        (frame,) = at_size([crop.astype(np.uint8)], VGA)
         write_image(folder / f"set/images/{number}.jpg", frame)
         write_image(folder / f"set/masks/{number}.png", segmenter.process(frame).person)
     for name, count in ("short", SHORT), ("long", LONG), ("other", LONG):

@@ -75,7 +75,8 @@ def _coefficients(image: Pixels) -> Floats:
     tiles = image[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, -1)
     ys, xs = (np.arange(count) * side // count for count, side in zip(_GRID, (rows, columns), strict=True))
     blocks = tiles[ys[:, None], :, xs].reshape(math.prod(_GRID), -1)
-    values = _BASES[blocks.shape[1] // _BLOCK**2] @ blocks.astype(np.float32).T
+    # Not `@`, here or below: that would wake BLAS's threads, which then spin on another core.
+    values = np.einsum("fp,bp->fb", _BASES[blocks.shape[1] // _BLOCK**2], blocks.astype(np.float32))
     values[:, (blocks + np.uint8(1)).min(axis=1) < 2] = np.nan  # 255 wraps round to 0
     return values
 
@@ -87,7 +88,7 @@ def _quantiser_steps(values: Floats) -> Floats:
     counts = counts.reshape(-1, _BINS)
     counts[:, : int(_ROUNDING * _BINS_PER_UNIT)] = counts[:, -1] = 0  # zero is a multiple of every step
     non_zero = counts.sum(axis=1, keepdims=True)
-    fits = (counts @ _MISFITS < _MAX_MISFIT * non_zero) & (non_zero >= _MIN_NON_ZERO)
+    fits = (np.einsum("fb,bs->fs", counts, _MISFITS) < _MAX_MISFIT * non_zero) & (non_zero >= _MIN_NON_ZERO)
     steps = (fits * _STEPS).max(axis=1, keepdims=True)  # a step's divisors fit too
     # In smooth blocks the rounding can pass for a fine step, but no table is much finer above its lowest frequencies.
     return np.where(steps > _MIN_STEP_RATIO * steps[:3].max(), steps, np.nan).astype(np.float32)

@@ -57,7 +57,8 @@ class Strips:
 
     def trimmed(self, weights: Floats) -> Boxes:
         """Each side is cut where the fewest strips are expected to end up on the wrong side of it."""
-        cuts = [np.append(0, np.tanh(strips @ weights / 2).cumsum()).argmax() for strips in self.features]
+        margins = (np.einsum("sf,f->s", strips, weights) for strips in self.features)  # `@` would wake BLAS's threads
+        cuts = [np.append(0, np.tanh(side / 2).cumsum()).argmax() for side in margins]
         return self.box + STEP_PX * INWARDS * cuts
 
 
