@@ -101,6 +101,7 @@ class LiveStages:
             subscription.close()
         for worker in self._workers.values():
             worker.stop()
+        del self.pipeline  # it refers back to us, and its frames and models should not wait for the garbage collector
 
     def tick(self) -> None:
         self._follow_motion()
