@@ -1,4 +1,4 @@
-"""Never replace these files: they stand for those that users have. All were made from drawn figures."""
+"""Never replace these files: they stand for those that users have."""
 
 import pytest
 
@@ -33,3 +33,21 @@ def test_a_network_of_format_1_is_fused_as_its_release_fused_it():
     assert result.threshold == pytest.approx(0.035587, rel=1e-4)
     assert ((result.person > 0).sum(), result.levels.mean()) == pytest.approx((23920, 21.91), rel=0.002)
     assert result.detections[0].box == pytest.approx((144.7, 100.3, 247.2, 385.7), abs=0.1)
+
+
+def test_a_network_of_format_2_still_masks_people_with_its_own_constants():
+    image, mask = street([(200, 250, 300)])
+    own, stated, other = (
+        Segmenter(Settings(method="net", net_model=STORED / "net_v2.onnx", threshold=0.5, net_input_px=px)).process(
+            image
+        )
+        for px in (None, 320, 448)
+    )
+    assert ((own.background > 0) == (mask == 0)).mean() > 0.98
+    assert (own.levels == stated.levels).all()
+    assert (own.levels != other.levels).any()
+
+
+def test_a_bag_of_words_model_of_format_2_still_trims_the_mask_to_its_person():
+    result = Segmenter(Settings(bow_model=STORED / "bow_model_v2.npz")).process(street([(200, 250, 300)])[0])
+    assert result.bow_detections[0].box == pytest.approx((151, 101, 249, 400), abs=25)
