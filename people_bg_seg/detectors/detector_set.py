@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -19,6 +18,7 @@ from people_bg_seg.detectors.fusion import fuse, fuse_format_1
 from people_bg_seg.detectors.output import DetectorOutput
 from people_bg_seg.detectors.parts.model import PartModel
 from people_bg_seg.detectors.parts.search import SearchRange
+from people_bg_seg.detectors.pool import started_pool
 from people_bg_seg.faults import BlindFrame, Fault
 from people_bg_seg.imaging.arrays import Levels, Pixels
 from people_bg_seg.imaging.checks import checked_intrinsics
@@ -37,7 +37,7 @@ class DetectorSet:
             parts, mask = model or load_model(settings.part_model)
             variant = (Method.DEBP_P, Extension.SILHOUETTE) if method.uses_net else (method, settings.extension)
             self._parts = DebpDetector(*variant, parts, mask, sparse=method.uses_net)
-            self._pool = ThreadPoolExecutor(settings.threads, "segmenter") if settings.threads > 1 else None
+            self._pool = started_pool(settings.threads) if settings.threads > 1 else None
             pedestrian_threshold = None if method.uses_net else mask.threshold(*variant)
         if method.uses_net:
             # The paper's variants need not wait for ONNX Runtime to load.

@@ -119,7 +119,10 @@ def test_a_broken_run_leaves_nothing_that_looks_finished(tmp_path, end):
             process.send_signal(getattr(signal, end, signal.SIGINT))
         elif end == "killed worker":
             next(c for c in psutil.Process(process.pid).children() if "spawn_main" in " ".join(c.cmdline())).kill()
-        errors = process.communicate(timeout=120)[1]  # workers hold the pipe open until they end
+        try:
+            errors = process.communicate(timeout=120)[1]  # workers hold the pipe open until they end
+        finally:
+            process.kill()
     assert process.returncode != 0
     assert "Traceback" not in errors
     visible = [path.name for path in (tmp_path / "out").glob("[!.]*")] + [
